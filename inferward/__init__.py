@@ -1,0 +1,1 @@
+"""Inferward: which advisories reach a language-model server, and why."""

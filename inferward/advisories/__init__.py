@@ -1,0 +1,1 @@
+"""Where advisories come from: the built-in catalogue and users' own rules."""

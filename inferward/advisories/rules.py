@@ -1,0 +1,164 @@
+"""Load the built-in catalogue, and a user's rules on top of it."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from inferward.advisories.expressions import Expressions, read_ranges, read_version
+from inferward.advisories.located import Located
+from inferward.domain import safe_yaml
+from inferward.domain.advisory import Advisory, Catalogue, Provenance, Severity
+from inferward.domain.component import ENGINES
+from inferward.domain.errors import BadInputError
+from inferward.domain.versions import parse_version
+
+BUILT_IN = Path(__file__).with_name("catalogue")
+#: The last day whose advisories the built-in catalogue covers.
+AS_OF = date(2026, 11, 18)
+MAX_RULE_FILE = 8 << 20
+
+_PLAIN_FIELDS: dict[str, Callable[[Located], object]] = {
+    **dict.fromkeys(("id", "title", "impact", "basis", "note", "withdrawn"), Located.text),
+    **dict.fromkeys(("aliases", "sources"), Located.texts),
+    **dict.fromkeys(("published", "kev"), Located.day),
+    "severity": lambda at: at.choice(Severity),
+    "provenance": lambda at: at.choice(Provenance),
+    "score": Located.number,
+    "malicious": Located.boolean,
+}
+_RANGE_FIELDS = ("affected", "uncertain")
+_CONDITION_FIELDS = ("active", "reachable")
+_FIELDS = (*_PLAIN_FIELDS, *_RANGE_FIELDS, *_CONDITION_FIELDS)
+
+
+@dataclass(frozen=True)
+class _Document:
+    product: str
+    sections: dict[str, Located]
+    built_in: bool
+
+
+def load_catalogue(rule_folders: Sequence[Path] = ()) -> Catalogue:
+    documents = list(_documents(BUILT_IN, built_in=True))
+    for folder in rule_folders:
+        documents += _documents(folder, built_in=False)
+    advisories: list[Advisory] = []
+    releases, features = {}, {}
+    for product in dict.fromkeys(document.product for document in documents):
+        own = [document for document in documents if document.product == product]
+        expressions = Expressions(product, _feature_definitions(own))
+        features[product] = expressions.features()
+        advisories += _advisories(own, expressions)
+        releases[product] = _releases(product, own)
+    return Catalogue(AS_OF, tuple(advisories), releases, features)
+
+
+def _documents(folder: Path, *, built_in: bool) -> Iterator[_Document]:
+    for path in _rule_files(folder):
+        try:
+            if path.stat().st_size > MAX_RULE_FILE:
+                raise BadInputError(f"{path}: a rule file may hold {MAX_RULE_FILE >> 20} MiB")
+            content = path.read_bytes()
+        except OSError as error:
+            raise BadInputError(f"{path}: cannot read these rules: {error.strerror}") from None
+        for node in safe_yaml.compose(content, str(path), trusted=built_in):
+            at = Located(str(path), node)
+            if at.is_null:
+                continue
+            sections = at.fields(("product", "features", "advisories", "releases"), ("product",))
+            product = sections["product"].text().lower()
+            if product not in ENGINES:
+                product = re.sub(r"[-_.]+", "-", product)
+            yield _Document(product, sections, built_in)
+
+
+def _rule_files(folder: Path) -> list[Path]:
+    if folder.is_file():
+        return [folder]
+    if not folder.is_dir():
+        raise BadInputError(f"{folder}: no such folder of rules")
+    # Hidden names are editors' leftovers, or the second copy in a mounted ConfigMap.
+    files = sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in (".yaml", ".yml")
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+    if not files:
+        raise BadInputError(f"{folder}: holds no rule file (*.yaml or *.yml)")
+    return files
+
+
+def _feature_definitions(documents: list[_Document]) -> dict[str, Located]:
+    """A user's feature replaces the built-in one of the same name, in every rule."""
+    definitions: dict[str, Located] = {}
+    seen: set[tuple[str, bool]] = set()
+    for document in documents:
+        section = document.sections.get("features")
+        for name, at in (section.fields() if section else {}).items():
+            if (name, document.built_in) in seen:
+                raise at.error(f"the feature '{name}' is defined in {definitions[name].file} too")
+            seen.add((name, document.built_in))
+            definitions[name] = at
+    return definitions
+
+
+def _advisories(documents: list[_Document], expressions: Expressions) -> list[Advisory]:
+    """A user's entry with a known id or alias replaces just the fields that it gives."""
+    advisories: list[Advisory] = []
+    places: dict[str, int] = {}
+    for document in documents:
+        section = document.sections.get("advisories")
+        for at in section.items() if section else ():
+            values = _values(document.product, at, expressions)
+            if not document.built_in:
+                values["rule_file"] = at.file
+            ids = (values["id"], *values.get("aliases", ()))
+            place = next((places[i.casefold()] for i in ids if i.casefold() in places), None)
+            if place is None:
+                if "title" not in values:
+                    raise at.error(
+                        f"{document.product} has no advisory {values['id']} to change, "
+                        "and a new one needs a 'title'"
+                    )
+                place = len(advisories)
+                advisories.append(Advisory(product=document.product, **values))
+            else:
+                known = advisories[place]
+                if document.built_in or known.rule_file:
+                    raise at.error(f"{known.id} has another entry in {known.rule_file or BUILT_IN}")
+                names = {name.casefold(): name for name in (*ids, *known.ids)}
+                values["id"] = names.pop(known.id.casefold())
+                values["aliases"] = tuple(names.values())
+                advisories[place] = replace(known, **values)
+            places.update((name.casefold(), place) for name in ids)
+    return advisories
+
+
+def _values(product: str, at: Located, expressions: Expressions) -> dict[str, Any]:
+    fields = at.fields(_FIELDS, required=("id",))
+    values: dict[str, Any] = {}
+    for key, value in fields.items():
+        if key in _RANGE_FIELDS:
+            values[key] = read_ranges(product, value)
+        elif key in _CONDITION_FIELDS:
+            values[key] = None if value.is_null else expressions.condition(value)
+        else:
+            values[key] = _PLAIN_FIELDS[key](value)
+    if "basis" not in values and any(values.get(key) for key in _CONDITION_FIELDS):
+        raise at.error("a condition needs a 'basis': say what confirms it")
+    return values
+
+
+def _releases(product: str, documents: list[_Document]) -> tuple[str, ...]:
+    names = [
+        read_version(product, item)
+        for document in documents
+        if "releases" in document.sections
+        for item in document.sections["releases"].items()
+    ]
+    by_version = {v: name for name in names if (v := parse_version(product, name)) is not None}
+    return tuple(by_version[version] for version in sorted(by_version))

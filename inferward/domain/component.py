@@ -1,0 +1,67 @@
+"""A piece of software found in a deployment, with the files that show it."""
+
+from dataclasses import dataclass
+
+from inferward.domain.missing import Missing
+
+ENGINES = ("vllm", "sglang", "tgi", "triton", "ollama", "litellm", "llama.cpp")
+
+_TITLES = {
+    "vllm": "vLLM",
+    "sglang": "SGLang",
+    "tgi": "TGI",
+    "triton": "Triton",
+    "ollama": "Ollama",
+    "litellm": "LiteLLM",
+    "cpython": "CPython",
+    "cuda": "CUDA",
+    "ghostscript": "Ghostscript",
+}
+
+
+def title(name: str) -> str:
+    """A component's name as its makers write it."""
+    return _TITLES.get(name, name)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A file, and the digest of the layer that holds it (None in a folder)."""
+
+    path: str
+    layer: str | None = None
+
+
+@dataclass(frozen=True)
+class Component:
+    name: str
+    version: str | None
+    evidence: tuple[Evidence, ...] = ()
+    #: False only for a copy that the launch provably does not use.
+    serving: bool = True
+    #: What a launch picks this copy by: a Python package's import folder, or the executable's
+    #: (else the library's) real path.
+    location: str = ""
+    #: Whether it is a Python package. PyPI's `triton` and `ollama` are not the servers.
+    python_package: bool = False
+    #: Tells apart the parts of one product: CUDA's `runtime` and `toolkit`.
+    role: str | None = None
+    #: The component that carries this copy, such as `ollama` around llama.cpp.
+    bundled_in: str | None = None
+    commit: str | None = None
+    #: A caveat for the reader, such as a vendor's possible backports.
+    note: str | None = None
+    #: Why the version is None, and what would settle it.
+    missing: Missing | None = None
+
+    @property
+    def is_product(self) -> bool:
+        """False for a Python package that merely shares a product's name."""
+        return not self.python_package or self.name not in _NOT_ON_PYPI
+
+    @property
+    def is_engine(self) -> bool:
+        return self.name in ENGINES and self.is_product
+
+
+_NOT_ON_PYPI = frozenset({"triton", "ollama", "tgi", "cuda", "cpython", "ghostscript"})

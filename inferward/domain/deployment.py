@@ -1,0 +1,30 @@
+"""One inference server as it runs."""
+
+from dataclasses import dataclass, field
+
+from inferward.domain.component import Component
+from inferward.domain.launch import Launch
+from inferward.domain.missing import Missing
+from inferward.domain.model import Model
+
+
+@dataclass(frozen=True)
+class ImageIdentity:
+    reference: str
+    digest: str | None = None
+    platform: str | None = None
+
+
+@dataclass(frozen=True)
+class Deployment:
+    id: str
+    name: str
+    engine: str | None
+    image: ImageIdentity
+    components: tuple[Component, ...]
+    launch: Launch
+    model: Model = field(default_factory=Model)
+    #: Why `components` may be incomplete, so that the absence of one proves nothing.
+    unseen: Missing | None = None
+    #: Changes whenever the image or the launch does.
+    revision: str = ""

@@ -1,0 +1,17 @@
+"""The expected errors. Each message names the input, the cause and the next step."""
+
+
+class InferwardError(Exception):
+    """An error that the user can act on, shown as one line."""
+
+
+class BadInputError(InferwardError):
+    """The input is wrong, damaged, refused or past a limit."""
+
+
+class OutOfReachError(InferwardError):
+    """The input may be fine, but its host could not be contacted."""
+
+
+class OfflineError(OutOfReachError):
+    """The offline rule forbids contacting the host."""

@@ -1,0 +1,89 @@
+"""What the core concludes about a deployment: findings, and a plan."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from inferward.domain.advisory import Advisory
+from inferward.domain.component import Component
+from inferward.domain.deployment import Deployment
+from inferward.domain.missing import Missing
+
+
+class Verdict(StrEnum):
+    """From worst to best."""
+
+    EXPOSED = "exposed"
+    UNKNOWN = "unknown"
+    MITIGATED = "mitigated"
+    NOT_EXPOSED = "not_exposed"
+
+    @property
+    def rank(self) -> int:
+        return list(Verdict).index(self)
+
+    @property
+    def is_open(self) -> bool:
+        return self in (Verdict.EXPOSED, Verdict.UNKNOWN)
+
+
+@dataclass(frozen=True)
+class Finding:
+    advisory: Advisory
+    component: Component
+    verdict: Verdict
+    reason: str
+    fixed_in: str | None = None
+    #: For `unknown`, the inputs that would settle it.
+    missing: tuple[Missing, ...] = ()
+    #: Whether it is the engine's own, in KEV or a malicious release. The others only warn.
+    leads: bool = True
+
+
+@dataclass(frozen=True)
+class Upgrade:
+    component: str
+    current: str | None
+    #: The lowest real release that no advisory with a fix holds.
+    release: str
+    clears: tuple[str, ...]
+    #: Advisories that may still hold that release.
+    left: tuple[str, ...]
+    #: A lower release that clears the same findings, and the advisories that it would bring.
+    nearer: str | None = None
+    nearer_brings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class LaunchChange:
+    change: str
+    effect: str
+    closes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class NextInput:
+    missing: Missing
+    #: The unknown findings that wait for it, and how many of them wait for nothing else.
+    concerns: tuple[str, ...]
+    settles: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    upgrades: tuple[Upgrade, ...] = ()
+    launch_changes: tuple[LaunchChange, ...] = ()
+    next_input: NextInput | None = None
+    #: Open findings that no upgrade is known to clear.
+    no_fix: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Assessment:
+    deployment: Deployment
+    findings: tuple[Finding, ...]
+    plan: Plan
+    #: Advisories last seen in an older version, with no fix recorded.
+    past_last_affected: tuple[str, ...] = ()
+    #: How many known releases of the engine are newer, and the newest.
+    releases_behind: int | None = None
+    newest_release: str | None = None

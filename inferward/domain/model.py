@@ -1,0 +1,24 @@
+"""The served model, as its config.json describes it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from inferward.domain.launch import Value
+from inferward.domain.missing import Missing
+
+NO_CONFIG = Missing("the model's config.json", "pass the model's folder with --model-dir")
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str | None = None
+    config: Mapping[str, Value] | Missing = NO_CONFIG
+    #: Where the configuration was read.
+    source: str | None = None
+    #: Whether a lockfile vouches for these exact files.
+    admitted: bool = False
+
+    @property
+    def architectures(self) -> tuple[str, ...]:
+        names = None if isinstance(self.config, Missing) else self.config.get("architectures")
+        return tuple(str(name) for name in names) if isinstance(names, list) else ()

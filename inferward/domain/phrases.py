@@ -1,0 +1,78 @@
+"""Conditions in words."""
+
+from collections.abc import Sequence
+
+from inferward.domain import condition as c
+from inferward.domain.component import title
+from inferward.domain.missing import Missing
+
+
+def listed(items: Sequence[str], joint: str = "and") -> str:
+    """`a, b and c`."""
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} {joint} {items[-1]}"
+
+
+def phrase(condition: c.Condition, holds: bool = True) -> str:
+    """A clause that says that the condition holds, or that it does not."""
+    is_ = "is" if holds else "is not"
+    match condition:
+        case c.AllOf(parts) | c.AnyOf(parts):
+            joint = " and " if isinstance(condition, c.AllOf) == holds else " or "
+            return joint.join(_bracketed(part, holds) for part in parts)
+        case c.Not(part):
+            return phrase(part, not holds)
+        case c.Feature():
+            return condition.if_true if holds else condition.if_false
+        case c.Setting():
+            return _setting(condition, holds)
+        case c.Since(release):
+            return f"the version is {release} or later" if holds else f"it is before {release}"
+        case c.Runs(programs):
+            return f"the program {is_} {listed(programs, 'or')}"
+        case c.BundledIn(hosts):
+            return f"this {is_} the copy inside {listed([title(h) for h in hosts], 'or')}"
+        case c.Architecture(patterns):
+            return f"the model's architecture {is_} {listed(patterns, 'or')}"
+        case c.Modality(kind):
+            media = "media" if kind == "any" else kind
+            return f"the model takes {'' if holds else 'no '}{media} input"
+        case c.ModelIs.KNOWN:
+            return f"the model's config.json {is_} known"
+        case c.ModelIs.ADMITTED:
+            return f"the model {is_} admitted"
+        case c.Installed(name, ranges):
+            versions = f" ({listed([str(span) for span in ranges], 'or')})" if ranges else ""
+            return f"{title(name)}{versions} {is_} installed"
+        case Missing(what):
+            return f"{what} {'allows' if holds else 'prevents'} it"
+
+
+def _bracketed(condition: c.Condition, holds: bool) -> str:
+    inner = condition
+    while isinstance(inner, c.Not):
+        inner = inner.part
+    text = phrase(condition, holds)
+    return f"({text})" if isinstance(inner, c.AllOf | c.AnyOf) else text
+
+
+def _setting(setting: c.Setting, holds: bool) -> str:
+    subject = {
+        c.Source.FLAG: "--{}",
+        c.Source.ENV: "{}",
+        c.Source.PYTHON_FLAG: "Python's -{}",
+        c.Source.CONFIG: "the model's {}",
+    }[setting.source].format(setting.name)
+    if setting.default is not None:
+        subject += f" (by default {setting.default})"
+    operands = listed(setting.operands, "or")
+    if setting.comparison is c.Comparison.CONTAINS:
+        return f"{subject} {'names' if holds else 'does not name'} {operands}"
+    complement = {
+        c.Comparison.SET: "set",
+        c.Comparison.IS: operands,
+        c.Comparison.ABOVE: f"above {operands}",
+        c.Comparison.MULTIPLE_OF: f"a multiple of {operands}",
+    }[setting.comparison]
+    return f"{subject} {'is' if holds else 'is not'} {complement}"

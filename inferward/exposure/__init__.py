@@ -1,0 +1,1 @@
+"""The pure core: deployments and advisories in, findings and a plan out."""

@@ -1,0 +1,128 @@
+"""The verdict table: from a deployment and advisories to findings."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from inferward.domain.advisory import Advisory, Severity
+from inferward.domain.component import Component, title
+from inferward.domain.deployment import Deployment
+from inferward.domain.finding import Finding, Verdict
+from inferward.domain.missing import Missing
+from inferward.domain.phrases import listed
+from inferward.domain.versions import parse_version
+from inferward.exposure.conditions import (
+    Evaluator,
+    combine,
+    copy_missing,
+    prerelease_missing,
+    version_missing,
+)
+
+_NO_RANGE = Missing(
+    "which versions this advisory affects",
+    "check its sources, and record the range in a rule of your own",
+)
+_SEVERITY_ORDER = (Severity.CRITICAL, Severity.HIGH, Severity.MEDIUM, Severity.LOW)
+
+
+def find(deployment: Deployment, advisories: Iterable[Advisory]) -> tuple[Finding, ...]:
+    """One finding for each advisory that holds or may hold a component, worst first."""
+    copies: dict[str, list[tuple[Component, Evaluator]]] = {}
+    for component in deployment.components:
+        if component.is_product:
+            evaluator = Evaluator(deployment, component)
+            copies.setdefault(component.name, []).append((component, evaluator))
+    findings = []
+    for advisory in advisories:
+        if advisory.withdrawn or advisory.product not in copies:
+            continue
+        judged = [(copy, _judge(advisory, copy, e)) for copy, e in copies[advisory.product]]
+        if finding := _worst(judged):
+            own = finding.component.is_engine and (
+                advisory.product == deployment.engine
+                or finding.component.bundled_in is not None
+                or (finding.component.serving and deployment.launch.program is None)
+            )
+            urgent = advisory.kev is not None or advisory.malicious
+            findings.append(replace(finding, leads=own or urgent))
+    return tuple(sorted(findings, key=_order))
+
+
+def _judge(advisory: Advisory, component: Component, evaluator: Evaluator) -> Finding | None:
+    version = parse_version(component.name, component.version)
+    in_range = None if version is None else advisory.affects(version)
+    if in_range is False:
+        return None
+
+    def finding(verdict: Verdict, reason: str, missing: tuple[Missing, ...] = ()) -> Finding:
+        return Finding(advisory, component, verdict, reason, advisory.fixed_in(version), missing)
+
+    # A malicious release does its harm by being installed.
+    if not component.serving and not advisory.malicious:
+        return finding(
+            Verdict.NOT_EXPOSED, f"The launch does not use the copy in {component.location}."
+        )
+    active = evaluator.evaluate(advisory.active)
+    if active.value is False:
+        return finding(Verdict.NOT_EXPOSED, _sentence(listed(active.reasons)))
+    reachable = evaluator.evaluate(advisory.reachable)
+    if reachable.value is False:
+        return finding(Verdict.MITIGATED, _sentence(listed(reachable.reasons)))
+    both = combine([active, reachable], decisive=False)
+    if in_range and both.value:
+        by_version = f"{title(component.name)} {component.version} is in range"
+        return finding(
+            Verdict.EXPOSED,
+            _sentence(listed(both.reasons))
+            if both.reasons
+            else f"{by_version}; matched by version alone.",
+        )
+    missing = both.missing
+    if version is None:
+        missing = (version_missing(component), *missing)
+    elif in_range is None:
+        nightly = any(s.holds(advisory.product, version) is None for s in advisory.affected)
+        missing = (prerelease_missing(component.name) if nightly else _NO_RANGE, *missing)
+    missing = tuple(dict.fromkeys(missing))
+    doubt = f"Cannot tell whether {listed(both.reasons)}. " if both.value is None else ""
+    return finding(Verdict.UNKNOWN, doubt + _needs(missing), missing)
+
+
+def _worst(judged: list[tuple[Component, Finding | None]]) -> Finding | None:
+    """The worst over a component's copies; unknown where it matters which of them serves."""
+    findings = [finding for _, finding in judged if finding]
+    if not findings:
+        return None
+    worst = min(findings, key=lambda f: (f.verdict.rank, not f.component.serving))
+    if worst.verdict is not Verdict.EXPOSED or worst.advisory.malicious:
+        return worst
+    kind = (worst.component.role, worst.component.bundled_in)
+    rivals = [f for copy, f in judged if copy.serving and (copy.role, copy.bundled_in) == kind]
+    if all(f and f.verdict is Verdict.EXPOSED for f in rivals):
+        return worst
+    missing = (copy_missing(worst.component.name),)
+    reason = f"The copy in {worst.component.location} would be exposed. {_needs(missing)}"
+    return replace(worst, verdict=Verdict.UNKNOWN, reason=reason, missing=missing)
+
+
+def _needs(missing: tuple[Missing, ...]) -> str:
+    return " ".join(f"Not known: {m.what} ({m.settle})." for m in missing)
+
+
+def _sentence(clause: str) -> str:
+    keep_case = clause.startswith(("vLLM", "llama", "rpc-"))
+    return (clause if keep_case else clause[:1].upper() + clause[1:]) + "."
+
+
+def _order(finding: Finding) -> tuple[object, ...]:
+    advisory = finding.advisory
+    # An unrated advisory counts as high.
+    severity = Severity.HIGH if advisory.severity is Severity.UNRATED else advisory.severity
+    return (
+        not finding.leads,
+        finding.verdict.rank,
+        not (advisory.kev or advisory.malicious),
+        _SEVERITY_ORDER.index(severity),
+        -(advisory.score or 0),
+        advisory.id,
+    )

@@ -1,0 +1,1 @@
+"""What a deployment is made of: its image, components, launch and model."""

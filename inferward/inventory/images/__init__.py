@@ -1,0 +1,1 @@
+"""Image sources, the layer reader and the merged file system."""

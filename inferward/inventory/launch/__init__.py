@@ -1,0 +1,1 @@
+"""From a container's command to the server's flags and environment."""
