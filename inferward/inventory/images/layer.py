@@ -1,0 +1,151 @@
+"""Read one layer in a single pass: verify it, list it, and take facts from chosen files."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from inferward.inventory.images import limits, tar
+from inferward.inventory.images.readers import Fact, Reader
+from inferward.inventory.images.streams import (
+    Chunks,
+    Cursor,
+    DamagedError,
+    inflated,
+    is_compressed,
+    peeked,
+    read_ahead,
+    tapped,
+)
+
+
+@dataclass(frozen=True)
+class Layer:
+    digest: str
+    size: int | None = None
+    #: Its place in a layout or archive.
+    member: str = ""
+    #: Whether `digest` is that of the inflated stream, as in the `docker save` format.
+    diff_id: bool = False
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to take from a layer. Entries are numbered in the order of the stream."""
+
+    readers: tuple[Reader, ...] = ()
+    #: Readers for entries that their path did not select: the targets of links.
+    extra: Mapping[int, Reader] = field(default_factory=dict)
+    #: Files to keep in memory, by base name or by number.
+    keep: Callable[[str], bool] | None = None
+    keep_entries: frozenset[int] = frozenset()
+
+    @property
+    def is_empty(self) -> bool:
+        return self == Request()
+
+
+@dataclass
+class LayerIndex:
+    entries: list[tar.Entry] = field(default_factory=list)
+    #: By reader and entry. None records that the file was not of the reader's kind.
+    facts: dict[str, dict[int, Fact | None]] = field(default_factory=dict)
+    #: Never cached: scripts and configuration files may hold secrets.
+    kept: dict[int, bytes] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Scanned:
+    index: LayerIndex
+    size: int
+    digest: str
+    #: Only where it was asked for.
+    diff_id: str | None
+
+    def verified(self, layer: Layer) -> LayerIndex:
+        if layer.size is not None and self.size != layer.size:
+            raise DamagedError(f"it has {self.size:,} bytes, where {layer.size:,} are expected")
+        if layer.digest != (self.diff_id if layer.diff_id else self.digest):
+            raise DamagedError("its content does not match its digest")
+        return self.index
+
+
+def scan_layer(
+    chunks: Chunks, request: Request, size: int | None, *, diff_id: bool, algorithm: str = "sha256"
+) -> Scanned:
+    """One thread reads and hashes, while this one inflates and walks."""
+    stored_hash = plain_hash = hashlib.new(algorithm)
+    seen = 0
+
+    def take(chunk: bytes) -> None:
+        nonlocal seen
+        seen += len(chunk)
+        if seen > (limits.MAX_INFLATED if size is None else size):
+            raise DamagedError("it is longer than its manifest says")
+        stored_hash.update(chunk)
+
+    with closing(read_ahead(tapped(chunks, take))) as ahead:
+        start, stream = peeked(ahead)
+        if diff_id and is_compressed(start):
+            plain_hash = hashlib.new(algorithm)
+            stream = tapped(inflated(stream), plain_hash.update)
+        elif not request.is_empty:
+            stream = inflated(stream)
+        cursor = Cursor(stream, limits.max_inflated(size))
+        index = LayerIndex() if request.is_empty else _index(cursor, request)
+        cursor.drain()
+    inner = f"{algorithm}:{plain_hash.hexdigest()}" if diff_id else None
+    return Scanned(index, seen, f"{algorithm}:{stored_hash.hexdigest()}", inner)
+
+
+def _index(cursor: Cursor, request: Request) -> LayerIndex:
+    index = LayerIndex()
+    choose = _chooser(request.readers)
+    name_bytes = kept_bytes = fact_count = 0
+    for number, entry in enumerate(tar.walk(cursor)):
+        index.entries.append(entry)
+        path, _, size = entry
+        name_bytes += len(path) + (len(size) if isinstance(size, str) else 0)
+        if number >= limits.MAX_ENTRIES:
+            raise DamagedError(f"it holds more than the limit of {limits.MAX_ENTRIES:,} entries")
+        if name_bytes > limits.MAX_NAME_BYTES or fact_count > limits.MAX_FACTS:
+            raise DamagedError("its names or package records are past the limit")
+        if isinstance(size, str):
+            continue
+        folder, _, name = path.rpartition("/")
+        readers = [reader for reader in choose(folder, name) if size <= reader.limit]
+        if number in request.extra and size <= request.extra[number].limit:
+            readers.append(request.extra[number])
+        keep = size <= limits.MAX_NAMED_FILE and (
+            number in request.keep_entries
+            or (request.keep and kept_bytes < limits.MAX_KEPT_BYTES and request.keep(name))
+        )
+        if not (readers or keep):
+            continue
+        content = cursor.read(size)
+        for reader in readers:
+            fact = index.facts.setdefault(reader.name, {})[number] = reader.read(content)
+            fact_count += fact is not None
+        if keep:
+            index.kept[number] = content
+            kept_bytes += size
+    return index
+
+
+def _chooser(readers: tuple[Reader, ...]) -> Callable[[str, str], Iterator[Reader]]:
+    """Tests each folder once, and most files against a single joined pattern."""
+    last_folder: str | None = None
+    here: list[Reader] = []
+    any_name = re.compile("")
+
+    def choose(folder: str, name: str) -> Iterator[Reader]:
+        nonlocal last_folder, here, any_name
+        if folder != last_folder:
+            last_folder = folder
+            here = [r for r in readers if not r.folder or re.search(r.folder, folder)]
+            any_name = re.compile("|".join(f"(?:{reader.files})" for reader in here))
+        if any_name.fullmatch(name):
+            yield from (reader for reader in here if re.fullmatch(reader.files, name))
+
+    return choose

@@ -1,0 +1,124 @@
+"""Walk the headers of a tar stream. `tarfile` takes longer than inflating does."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from inferward.inventory.images import limits
+from inferward.inventory.images.streams import Cursor, DamagedError
+
+FILE, FOLDER, SYMLINK, HARDLINK, OTHER = "f", "d", "l", "h", "o"
+
+#: An absolute, normalised path; its kind; and a file's size or a link's target.
+Entry: TypeAlias = tuple[str, str, int | str]
+
+#: The size of a sparse file, whose stored bytes are not its content: past every reader's limit.
+UNREADABLE = 1 << 62
+
+_BLOCK = 512
+_ZEROS = bytes(_BLOCK)
+_KINDS = {b"1": HARDLINK, b"2": SYMLINK, b"3": OTHER, b"4": OTHER, b"5": FOLDER, b"6": OTHER}
+_LONG_NAMES = {b"L": b"path", b"K": b"linkpath"}
+_METADATA = frozenset({b"x", b"X", b"g", *_LONG_NAMES})
+
+
+def walk(cursor: Cursor) -> Iterator[Entry]:
+    """Yield each entry with the cursor at its content, of which the caller may read any part."""
+    extended: dict[bytes, bytes] = {}
+    for _ in range(3 * limits.MAX_ENTRIES):
+        header = cursor.read(_BLOCK)
+        # Some builders leave out the closing zero blocks.
+        if not header or header == _ZEROS:
+            if cursor.read(_BLOCK).strip(b"\0"):
+                raise DamagedError("its tar stream goes on after an end mark")
+            return
+        _check(header)
+        kind, size = header[156:157], _number(header[124:136])
+        if kind in _METADATA:
+            extended.update(_metadata(cursor, kind, size))
+            continue
+        name, target = _name(header), header[157:257].partition(b"\0")[0]
+        sparse = kind == b"S"
+        if sparse:
+            more = header[482]
+            while more and len(block := cursor.read(_BLOCK)) == _BLOCK:
+                cursor.expect(0)
+                more = block[504]
+        if extended:
+            name = extended.get(b"GNU.sparse.name") or extended.get(b"path") or name
+            target = extended.get(b"linkpath") or target
+            if b"size" in extended:
+                size = _number(extended[b"size"], base=10)
+            sparse = sparse or b"GNU.sparse.major" in extended or b"GNU.sparse.size" in extended
+            extended = {}
+        if len(name) > limits.MAX_PATH or len(target) > limits.MAX_PATH:
+            raise DamagedError(f"it holds a path past the limit of {limits.MAX_PATH:,} bytes")
+        path = normalised(name.decode(errors="surrogateescape"))
+        known = FOLDER if kind == b"\0" and name.endswith(b"/") else _KINDS.get(kind)
+        if known:
+            yield path, known, target.decode(errors="surrogateescape")
+            continue
+        cursor.expect(size)
+        end = cursor.position + size
+        yield path, FILE, UNREADABLE if sparse else size
+        if not cursor.skip_to(end):
+            raise DamagedError("its tar stream ends in the middle of a file")
+        cursor.skip_to(end + -size % _BLOCK)
+    raise DamagedError(f"it holds more than the limit of {limits.MAX_ENTRIES:,} entries")
+
+
+def normalised(name: str) -> str:
+    """An absolute path in which `..` cannot leave the root."""
+    return posixpath.normpath("/" + name.lstrip("/"))
+
+
+def _check(header: bytes) -> None:
+    if len(header) < _BLOCK:
+        raise DamagedError("it is no tar stream, or ends in the middle of a header")
+    field = header[148:156]
+    expected, total = _number(field), sum(header) - sum(field) + 8 * ord(" ")
+    # Old tars summed signed bytes.
+    if expected != total and expected != total - 256 * sum(byte > 127 for byte in header):
+        raise DamagedError("it is no tar stream, or a header is corrupt")
+
+
+def _number(field: bytes, base: int = 8) -> int:
+    if field.startswith(b"\x80"):
+        return int.from_bytes(field[1:], "big")
+    digits = field.partition(b"\0")[0].strip() or b"0"
+    try:
+        if digits.isdigit():
+            return int(digits, base)
+    except ValueError:
+        pass
+    raise DamagedError("it is no tar stream, or a header is corrupt")
+
+
+def _name(header: bytes) -> bytes:
+    name = header[:100].partition(b"\0")[0]
+    if header[345] and header[257:263] == b"ustar\0":
+        return header[345:500].partition(b"\0")[0] + b"/" + name
+    return name
+
+
+def _metadata(cursor: Cursor, kind: bytes, size: int) -> dict[bytes, bytes]:
+    if size > limits.MAX_TAR_METADATA:
+        raise DamagedError(f"a tar header is past the limit of {limits.MAX_TAR_METADATA:,} bytes")
+    cursor.expect(size)
+    content = cursor.read(size + -size % _BLOCK)[:size]
+    if len(content) < size:
+        raise DamagedError("its tar stream ends in the middle of a header")
+    if kind in _LONG_NAMES:
+        return {_LONG_NAMES[kind]: content.partition(b"\0")[0]}
+    records, at = {}, 0
+    # Container runtimes ignore global headers.
+    while kind != b"g" and at < size and content[at]:
+        space = content.find(b" ", at, at + 20)
+        end = at + _number(content[at:space], base=10) if space > at else 0
+        if not space < end <= size or end <= at:
+            raise DamagedError("an extended tar header is corrupt")
+        key, _, value = content[space + 1 : end - 1].partition(b"=")
+        if key in (b"path", b"linkpath", b"size") or key.startswith(b"GNU.sparse."):
+            records[key[:32]] = value
+        at = end
+    return records

@@ -1,0 +1,124 @@
+"""The tree of names that results from applying layers in order."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from inferward.inventory.images import limits, tar
+
+
+class File(NamedTuple):
+    """Hard links share one of these."""
+
+    layer: int
+    entry: int
+    size: int
+
+
+#: A symbolic link is its target.
+Node: TypeAlias = "File | str | Folder"
+Folder: TypeAlias = dict[str, Node]
+
+_WHITEOUT = ".wh."
+_OPAQUE = ".wh..wh..opq"
+
+
+class Tree:
+    def __init__(self) -> None:
+        self._root: Folder = {}
+
+    def apply(self, layer: int, entries: Sequence[tar.Entry]) -> None:
+        """Add a layer. Its whiteouts hide only what lower layers hold, wherever they stand."""
+        whiteouts = [path for path, _, _ in entries if "/.wh." in path]
+        if whiteouts:
+            # A folder that replaces a link comes first, or its whiteouts would follow the link.
+            for path, kind, _ in entries:
+                if kind == tar.FOLDER and path != "/":
+                    parent, _, name = path.rpartition("/")
+                    _ensure_folder(self._make_folder(parent), name)
+            for path in whiteouts:
+                self._white_out(path)
+        last_parent, folder = "", self._root
+        for number, (path, kind, detail) in enumerate(entries):
+            parent, _, name = path.rpartition("/")
+            if not name or name.startswith(_WHITEOUT):
+                continue
+            if parent != last_parent:
+                last_parent, folder = parent, self._make_folder(parent)
+            if isinstance(detail, int):
+                folder[name] = File(layer, number, detail)
+            elif kind == tar.FOLDER:
+                _ensure_folder(folder, name)
+            elif kind == tar.SYMLINK:
+                folder[name] = detail
+            elif kind == tar.HARDLINK:
+                # A link to nothing still shows that the name exists.
+                found = self.look_up(tar.normalised(detail), follow=False)
+                usable = found and not isinstance(found[1], dict)
+                folder[name] = found[1] if found and usable else File(layer, number, tar.UNREADABLE)
+            else:
+                folder.pop(name, None)
+
+    def look_up(self, path: str, *, follow: bool = True) -> tuple[str, Node] | None:
+        """The real path and its node; None where it is absent, or past the link depth."""
+        return self._descend(path, follow=follow, create=False)
+
+    def names(self) -> Iterator[tuple[str, Folder]]:
+        """Every folder, by its real path ("" for the root)."""
+        waiting = [("", self._root)]
+        while waiting:
+            path, folder = waiting.pop()
+            yield path, folder
+            waiting += [(f"{path}/{n}", c) for n, c in folder.items() if isinstance(c, dict)]
+
+    def _white_out(self, path: str) -> None:
+        parent, _, name = path.rpartition("/")
+        found = self.look_up(parent)
+        if found and isinstance(found[1], dict) and name.startswith(_WHITEOUT):
+            if name == _OPAQUE:
+                found[1].clear()
+            else:
+                found[1].pop(name.removeprefix(_WHITEOUT), None)
+
+    def _make_folder(self, path: str) -> Folder:
+        found = self._descend(path, follow=True, create=True)
+        # Under a loop of links, no runtime could write or reach the entry.
+        return found[1] if found and isinstance(found[1], dict) else {}
+
+    def _descend(self, path: str, *, follow: bool, create: bool) -> tuple[str, Node] | None:
+        waiting = path.split("/")[::-1]
+        names: list[str] = []
+        nodes: list[Node] = [self._root]
+        links = 0
+        while waiting:
+            name, here = waiting.pop(), nodes[-1]
+            if name in ("", "."):
+                continue
+            if not isinstance(here, dict):
+                return None
+            if name == "..":
+                if names:
+                    del names[-1], nodes[-1]
+                continue
+            node = here.get(name)
+            if isinstance(node, str) and (follow or waiting):
+                links += 1
+                if links > limits.MAX_LINK_DEPTH:
+                    return None
+                if node.startswith("/"):
+                    names, nodes = [], [self._root]
+                waiting += node.split("/")[::-1]
+                continue
+            if create:
+                node = _ensure_folder(here, name)
+            if node is None:
+                return None
+            names.append(name)
+            nodes.append(node)
+        return "/" + "/".join(names), nodes[-1]
+
+
+def _ensure_folder(parent: Folder, name: str) -> Folder:
+    child = parent.get(name)
+    if not isinstance(child, dict):
+        child = parent[name] = {}
+    return child
