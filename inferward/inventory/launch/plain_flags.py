@@ -1,0 +1,40 @@
+"""The arguments of a server for which there is no table of flags, read by their shape."""
+
+from collections import deque
+from collections.abc import Sequence
+
+from inferward.domain.launch import Value
+from inferward.inventory.launch.flag_reading import FlagReading, hides_flags, is_flag, is_value_of
+from inferward.inventory.launch.flag_values import guessed
+from inferward.inventory.launch.words import ParsedFlags, Word
+
+
+def parse_plain(words: Sequence[Word]) -> ParsedFlags:
+    """Each flag takes the words up to the next one. Those before the first flag are left out."""
+    reading = FlagReading()
+    queue = deque(words)
+    while queue:
+        word = queue.popleft()
+        if hides_flags(word):
+            reading.could_set_anything(word.missing)
+        elif is_flag(word.text):
+            read_untabled(reading, word, queue)
+    return reading.result()
+
+
+def read_untabled(
+    reading: FlagReading, word: Word, queue: deque[Word], *, spare_last: bool = False
+) -> None:
+    """Keep a flag of unknown arity. `spare_last` leaves its last word for a positional."""
+    spelling, equals, text = word.text.partition("=")
+    name = spelling.lstrip("-").replace("_", "-")
+    taken = [Word(text, word.missing)] if equals else []
+    while not equals and queue and is_value_of(name, queue[0]):
+        if taken and hides_flags(queue[0]):
+            break
+        taken.append(queue.popleft())
+    if spare_last and taken and not equals:
+        queue.appendleft(taken.pop())
+    values: list[Value] = [each.text if each.missing else guessed(each.text) for each in taken]
+    missing = next((each.missing for each in taken if each.missing), None)
+    reading.set(name, values if len(values) > 1 else values[0] if values else True, missing)
