@@ -62,6 +62,14 @@ def symbol_string(content: bytes, name: str, limit: int = 100) -> str | None:
     return text.decode(errors="replace") if end else None
 
 
+def is_go_string(content: bytes, offset: int, length: int) -> bool:
+    """Whether a Go string variable, an address and a length, holds these bytes of the file."""
+    try:
+        return _Elf.parse(content).has_string_header(offset, length)
+    except (struct.error, ValueError, OverflowError):
+        return False
+
+
 @dataclass
 class _Elf:
     content: bytes
@@ -116,6 +124,23 @@ class _Elf:
                 return addend
         stored = self.at(address, struct.calcsize(self.word)) or b""
         return int(struct.unpack(self.order + self.word, stored)[0])
+
+    def has_string_header(self, offset: int, length: int) -> bool:
+        loaded = (s for s in self.segments if s.kind == _LOAD and 0 <= offset - s.offset < s.size)
+        segment = next(loaded, None)
+        if segment is None:
+            return False
+        word = struct.Struct(self.order + self.word)
+        address, size = word.pack(segment.address + offset - segment.offset), word.pack(length)
+        if address + size in self.content:
+            return True
+        for table in self.relocations:
+            addends = _Span(table.start + 2 * word.size, table.size)
+            for addend in self._find(address, addends, 3 * word.size):
+                (variable,) = word.unpack_from(self.content, addend - 2 * word.size)
+                if self.at(variable + word.size, word.size) == size:
+                    return True
+        return False
 
     def _is_copied(self, address: int) -> bool:
         copy = _COPY.get(self.machine)
