@@ -1,16 +1,54 @@
-"""Which kinds of media a model takes."""
+"""Which kinds of media a model takes, from its architecture and its config.json."""
+
+import json
+from functools import cache
+from pathlib import Path
 
 from inferward.domain.missing import Missing
 from inferward.domain.model import Model
 
 MODALITIES = ("image", "video", "audio")
 
+#: Keys that describe an encoder. Token ids prove nothing: text models inherit them.
+_ENCODER_KEYS = {
+    "image": ("vision_config", "vision_encoder", "vision_n_layers", "visual"),
+    "video": ("video_config",),
+    "audio": ("audio_config", "sound_config"),
+}
+
 
 def takes(model: Model, modality: str) -> bool | Missing:
     """Whether the model takes `image`, `video` or `audio` input, or `any` of them."""
     if isinstance(model.config, Missing):
         return model.config
-    keys = {"image": "vision_config", "video": "video_token_id", "audio": "audio_config"}
-    if any(keys[kind] in model.config for kind in MODALITIES if modality in (kind, "any")):
+    wanted = set(MODALITIES) if modality == "any" else {modality}
+    encoders = {
+        kind
+        for kind, keys in _ENCODER_KEYS.items()
+        if any(model.config.get(key) not in (None, False, 0) for key in keys)
+    }
+    table = _media_by_architecture()
+    listed = {kind for name in model.architectures for kind in table.get(name, ())}
+    if wanted & (listed | encoders):
         return True
-    return Missing("the media that this architecture takes", "name it in a rule of your own")
+    if not model.architectures:
+        return Missing("the model's architecture", "name it in its config.json")
+    unlisted = any(name not in table for name in model.architectures)
+    # A text architecture with an encoder is served by another class (MiMo-V2, Qwen-VL, GLM-4V).
+    if unlisted or (encoders and not listed):
+        return Missing(
+            "the media that the model's architecture takes",
+            "turn unused media off with --limit-mm-per-prompt",
+        )
+    return False
+
+
+@cache
+def _media_by_architecture() -> dict[str, tuple[str, ...]]:
+    """The table that scripts/vllm_architectures.py writes."""
+    groups = json.loads(Path(__file__).with_name("architectures.json").read_bytes())
+    return {
+        name: () if media == "text" else tuple(media.split())
+        for media, names in groups.items()
+        for name in names
+    }
