@@ -12,6 +12,7 @@ features:
         - config: thinker_config.text_config.rope_parameters.mrope_section
         - {flag: hf-overrides, contains: [mrope_section]}
         - all:
+            - model: known
             - modality: any
             - unknown: whether the model's configuration class turns M-RoPE on by default
               settle: drop --enable-prompt-embeds, or upgrade

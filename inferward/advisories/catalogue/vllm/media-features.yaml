@@ -39,24 +39,23 @@ features:
   other-model-class:
     when:
       all:
-        - any:
-            - flag: hf-overrides.architectures
-            - all: [{flag: model-impl, is: [transformers]}, {modality: any}]
         - model: known
+        - modality: any
+        - any: [{flag: hf-overrides.architectures}, {flag: model-impl, is: [transformers]}]
         - unknown: the media of the model class that the launch selects
           settle: turn unused media off with --limit-mm-per-prompt
     if_true: the launch selects a model class that takes more media
     if_false: the model's config.json decides its class
     basis: >-
       --hf-overrides replaces the architecture of config.json, and --model-impl transformers
-      replaces vLLM's own class with a generic one that has its own list of media.
+      replaces vLLM's own class with a generic one that has its own list of media. Neither
+      can give an encoder to a text model.
 
   multimodal-model:
     when:
       any:
         - modality: any
         - all: [{not: {model: known}}, multimodal-flag]
-        - other-model-class
     if_true: the model is multimodal
     if_false: the model takes only text
     basis: A multimodal flag implies a multimodal model, unless the model's config says otherwise.

@@ -7,11 +7,16 @@ features:
         - media-input
         - all: [rust-frontend, multimodal-model]
         - program: [vllm-batch]
+        - all:
+            - since: 0.32.0
+            - model: known
+            - architecture: ["Lfm2Vl*", "ClefOmni*", "Qwen3OmniMoe*"]
     if_true: requests can make the server download media
     if_false: no request can make the server download media
     basis: >-
       CVE-2026-100650 has the Rust front end and the batch runner download before they check a
-      limit. --allowed-media-domains does not help: it leaves inline data open.
+      limit. So does /v1/systemone for the models that take media there (strategies.py, 0.32.0).
+      --allowed-media-domains does not help: it leaves inline data open.
 
   unchecked-length-model:
     when:
