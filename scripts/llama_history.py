@@ -9,6 +9,7 @@ tree that is newer than it.
 
 import argparse
 import json
+import math
 import re
 import subprocess
 from collections.abc import Iterable, Iterator
@@ -22,6 +23,7 @@ PARTS = {
     "library": (1468, ("src/llama-arch.cpp", "src/llama.cpp", "llama.cpp")),
     "options": (3700, ("common/arg.cpp", "common/common.cpp")),
 }
+LINKED = ("llama.cpp", "src/*.cpp", "common/*.cpp", "common/*.h", "*/server/*.cpp", "*/clip*")
 #: Comments, and code that only some platforms compile.
 UNCERTAIN = re.compile(rb"^\s*//[^\n]*|^\s*#\s*if.*?^\s*#\s*endif", re.MULTILINE | re.DOTALL)
 
@@ -64,14 +66,29 @@ def versions_of(clone: Path, builds: dict[str, int], part: str) -> Iterator[tupl
             yield (build - 1 if build > start else 0, build), source
 
 
-def markers_of(part: str, versions: Iterable[tuple[Marker, bytes]]) -> list[list[object]]:
+def first_mentions(clone: Path, commits: dict[int, str]) -> dict[str, int]:
+    """When each string was first in any source that is linked with the tables, to 100 builds."""
+    patterns = b"|".join(pattern for part in FEATURE_PATTERNS.values() for pattern in part)
+    mentions: dict[str, int] = {}
+    for build in list(commits)[1300::100]:
+        lines = git(
+            clone, "grep", "-hE", "-e", r"--[a-z]|LLAMA_ARG_|%[sd]\.", commits[build], "--", *LINKED
+        )
+        for text in re.findall(b'(%b)"' % patterns, lines):
+            mentions.setdefault(text.decode(), build)
+    return mentions
+
+
+def markers_of(
+    part: str, versions: Iterable[tuple[Marker, bytes]], mentions: dict[str, int]
+) -> list[list[object]]:
     """The strings that appeared once and stayed, grouped by when they appeared."""
     seen: set[str] = set()
     lasting: dict[str, Marker] = {}
     for marker, source in versions:
         sure, possible = strings_of(part, source)
         lasting = {text: since for text, since in lasting.items() if text in sure}
-        lasting |= dict.fromkeys(sure - seen, marker)
+        lasting |= {t: marker for t in sure - seen if mentions.get(t, math.inf) > marker[0]}
         seen |= possible
     return [
         [*marker, sorted(text for text, since in lasting.items() if since == marker)]
@@ -115,6 +132,7 @@ def main() -> None:
 
     later = sorted((int(b), Path(f)) for b, _, f in (text.partition("=") for text in given.later))
     previous = [max(commits), *(build for build, _ in later)]
+    mentions = first_mentions(given.clone, commits)
     rows = []
     for part, (_, paths) in PARTS.items():
         newer = [
@@ -122,7 +140,7 @@ def main() -> None:
             for after, (build, folder) in zip(previous, later, strict=False)
         ]
         versions = (v for group in (versions_of(given.clone, builds, part), newer) for v in group)
-        rows += [json.dumps([part, *marker]) for marker in markers_of(part, versions)]
+        rows += [json.dumps([part, *marker]) for marker in markers_of(part, versions, mentions)]
     (DATA / "llama-markers.json").write_text("[\n" + ",\n".join(rows) + "\n]\n")
 
     pins = {"llama-cpp-python": pins_of(given.python_clone), "ollama": pins_of(given.ollama_clone)}

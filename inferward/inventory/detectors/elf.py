@@ -31,6 +31,7 @@ class _Segment(NamedTuple):
     offset: int
     address: int
     size: int
+    is_writable: bool
 
 
 def symbol_bytes(content: bytes, name: str, size: int) -> bytes | None:
@@ -93,8 +94,11 @@ class _Elf:
             f"{order}18xH4x{struct.calcsize(word)}x2{word}8xH2xH", content
         )
         elf = cls(content, order, word, machine, [], [], [])
-        layout = "I4xQQ8xQ16x" if word == "Q" else "III4xI12x"
-        elf.segments = [_Segment(*row) for row in elf._rows(layout, program, program_count)]
+        for row in elf._rows(
+            "IIQQ8xQ16x" if word == "Q" else "III4xI4xI4x", program, program_count
+        ):
+            kind, flags, offset, address, size = row if word == "Q" else (row[0], row[4], *row[1:4])
+            elf.segments.append(_Segment(kind, offset, address, size, bool(flags & 2)))
         elf._read_sections(sections, section_count)
         if not elf.symbols:
             elf._read_dynamic_segment()
@@ -132,8 +136,11 @@ class _Elf:
             return False
         word = struct.Struct(self.order + self.word)
         address, size = word.pack(segment.address + offset - segment.offset), word.pack(length)
-        if address + size in self.content:
-            return True
+        for data in self.segments:
+            if data.is_writable and any(
+                self._find(address + size, _Span(data.offset, data.size), 1)
+            ):
+                return True
         for table in self.relocations:
             addends = _Span(table.start + 2 * word.size, table.size)
             for addend in self._find(address, addends, 3 * word.size):

@@ -17,10 +17,8 @@ COMMIT_LENGTH = 9
 #: The strings that date each part: GGUF keys and tensor names, and command-line options.
 FEATURE_PATTERNS = {
     "library": (rb"%s\.[a-z0-9_.]{3,60}", rb"blk\.%d\.[a-z0-9_.]{3,60}"),
-    "options": (rb"--[a-z][a-z0-9-]{2,60}", rb"LLAMA_ARG_[A-Z0-9_]{2,60}"),
+    "options": (rb"--[a-z][a-z0-9-]{2,60}", rb"LLAMA_ARG_[A-Z0-9_]{1,60}[A-Z0-9]"),
 }
-#: A file with fewer of a part's strings only mentions that part, so what it lacks means nothing.
-_WHOLE_PART = 12
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,8 @@ def age_of_features(strings: Collection[str]) -> Age:
     for part in FEATURE_PATTERNS:
         markers = [row[1:] for row in _table("markers") if row[0] == part]
         counts = [sum(text in strings for text in texts) for _, _, texts in markers]
-        if sum(counts) >= _WHOLE_PART:
+        # A file without most of the oldest strings only mentions the part, and does not hold it.
+        if counts[0] * 2 > len(markers[0][2]):
             newest = max(position for position, count in enumerate(counts) if count)
             last = markers[newest + 1][1] - 1 if markers[newest + 1 :] else math.inf
             age &= Age(markers[newest][0] + 1, last)
@@ -74,8 +73,8 @@ def age_of_release(release: str) -> Age:
 def build_of_commit(commit: str) -> int | None:
     """None for a commit that is not upstream's, or is newer than the table."""
     commit = commit[:COMMIT_LENGTH]
-    builds = [build for known, build in _commits().get(commit[:7], []) if known.startswith(commit)]
-    return builds[0] if len(builds) == 1 else None
+    builds = {build for known, build in _commits().get(commit[:7], []) if known.startswith(commit)}
+    return builds.pop() if len(builds) == 1 else None
 
 
 def commit_of_build(build: int) -> str | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from inferward.domain.component import Component
+from inferward.domain.versions import parse_version
 from inferward.inventory.detectors import llama_builds, llama_files, ollama
 from inferward.inventory.detectors.detector import Contents, Detector
 from inferward.inventory.detectors.llama_dating import date_pinned
@@ -56,12 +57,16 @@ def _main(own: list[Installation]) -> Installation:
     )
 
 
+def _is_patched(carrier: Component) -> bool:
+    """From 0.30.0 Ollama runs upstream's llama-server."""
+    version = parse_version(carrier.name, carrier.version)
+    return not carrier.python_package and version is not None and version.release < (0, 30)
+
+
 def _copy(contents: Contents, carrier: Component, binaries: Installation) -> Component:
     release = (carrier.version or "").partition("+")[0]
     dating = date_pinned(binaries, *llama_builds.pin_of(carrier.name, release))
-    notes = [dating.note, None if carrier.python_package else _PATCHED]
-    if binaries and binaries[0].name == "llama-server":
-        notes.pop()
+    notes = [dating.note, _PATCHED if _is_patched(carrier) else None]
     return Component(
         "llama.cpp",
         dating.version,

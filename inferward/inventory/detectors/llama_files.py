@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from posixpath import basename, dirname
 
-from inferward.inventory.detectors import elf
+from inferward.inventory.detectors import elf, namesakes
 from inferward.inventory.detectors.llama_builds import FEATURE_PATTERNS
 from inferward.inventory.detectors.package_files import checksums_of
 from inferward.inventory.images.filesystem import FileSystem
@@ -24,6 +24,7 @@ _EXECUTABLES = (
 )
 #: Other programs have these names too.
 _AMBIGUOUS = ("server", "llama", "rpc-server")
+_VARIANT = r"llama-server[-_.](?:bin|real|cpu|cuda[0-9]*|rocm|vulkan|avx[0-9]*)"
 _LIBRARY = r"lib(?:llama|llama-common|llama-server-impl|ggml-base)\.so(?:\.[0-9]{1,9}){0,3}"
 
 _SIGNS = (b"LLAMA_BUILD_NUMBER", b"libllama", b"llama_model_load", b"ggml_backend_rpc_")
@@ -39,10 +40,8 @@ def _strings(content: bytes, pattern: bytes, most: int = _MAX_STRINGS) -> set[st
 
 
 def _read(content: bytes) -> Fact:
-    if content.startswith(b"#!"):
-        return {"script": True}
     if not content.startswith(elf.MAGIC):
-        return {}
+        return namesakes.not_elf(content)
     number = elf.symbol_integer(content, "LLAMA_BUILD_NUMBER")
     recognised = number is not None or any(sign in content for sign in _SIGNS)
     if not recognised and b"ggml_" not in content:
@@ -63,7 +62,7 @@ def _read(content: bytes) -> Fact:
     }
 
 
-READER = Reader("llama.cpp", 1, "|".join((*_EXECUTABLES, _LIBRARY)), _read, 256 << 20)
+READER = Reader("llama.cpp", 2, "|".join((*_EXECUTABLES, _VARIANT, _LIBRARY)), _read, 256 << 20)
 
 
 @dataclass(frozen=True)
@@ -114,9 +113,9 @@ def installations(files: FileSystem) -> list[Installation]:
 def _binaries(files: FileSystem) -> list[Binary]:
     binaries: dict[str, Binary] = {}
     for path, fact in files.facts(READER).items():
-        name, real = basename(path), files.real_path(path) or path
+        name, real = re.sub(_VARIANT, "llama-server", basename(path)), files.real_path(path) or path
         foreign = name in _AMBIGUOUS and not (fact or {}).get("recognised")
-        if not (foreign or (fact or {}).get("script") or _is_stale(files, path)):
+        if namesakes.may_be_program(real, fact) and not (foreign or _is_stale(files, path)):
             known = binaries.get(real)
             if known is None or _rank(name) < _rank(known.name):
                 binaries[real] = Binary(real, name, fact)

@@ -6,7 +6,7 @@ from itertools import islice
 
 from inferward.domain.component import Component
 from inferward.domain.missing import Missing
-from inferward.inventory.detectors import elf, package_files
+from inferward.inventory.detectors import elf, namesakes, package_files
 from inferward.inventory.detectors.detector import Contents, Detector
 from inferward.inventory.detectors.system_packages import system_packages
 from inferward.inventory.images.readers import Fact, Reader
@@ -18,7 +18,7 @@ _DESCRIBED = re.compile(r"v?(\d+\.\d+)\.(\d+)(?:-(rc\d+))?(?:-(\d+)-g[0-9a-f]+)?
 
 def _read(content: bytes) -> Fact:
     if not content.startswith(elf.MAGIC):
-        return {"foreign": content.startswith(b"#!")}
+        return namesakes.not_elf(content)
     return {"version": _stamped(content), "checksums": package_files.checksums_of(content)}
 
 
@@ -30,28 +30,29 @@ def _stamped(content: bytes) -> str | None:
     # Official builds use -trimpath and -s, which drop the flags and the symbols. The linker ends
     # an -X value with a NUL, unlike other Go strings, and a string variable points to it.
     values = set()
-    for tail in islice(re.finditer(rb"\.[0-9]{1,3}\.[0-9]{1,3}(?:-[\w.-]{1,40})?\0", content), 20):
+    tails = re.finditer(rb"\.[0-9]{1,3}\.[0-9]{1,3}(?:-[\w.-]{1,40})?\0", content)
+    # Go names nested closures `func1.2.3`.
+    candidates = (
+        t for t in islice(tails, 5000) if b"func" not in content[t.start() - 16 : t.end()]
+    )
+    for tail in islice(candidates, 32):
         start, end = tail.start() - 1, tail.end() - 1
         if content[start : start + 1].isdigit() and elf.is_go_string(content, start, end - start):
             values.add(content[start:end].decode())
     if len(values) == 1:
         return values.pop()
-    module = re.search(rb"\nmod\t%b\tv(%b)[\t+]" % (_MODULE, _VERSION), content)
+    module = re.search(rb"\nmod\t%b\tv(%b)\t" % (_MODULE, _VERSION), content)
     return module[1].decode() if module else None
 
 
-READER = Reader("ollama", 1, "ollama", _read, 256 << 20)
+READER = Reader("ollama", 2, "ollama", _read, 256 << 20)
 
 
 def detect(contents: Contents) -> Iterator[Component]:
     files = contents.files
-    facts = {
-        files.real_path(path) or path: fact or {} for path, fact in files.facts(READER).items()
-    }
+    found = {files.real_path(path) or path: fact for path, fact in files.facts(READER).items()}
+    facts = {p: fact or {} for p, fact in found.items() if namesakes.may_be_program(p, fact)}
     for path, fact in facts.items():
-        # Log rotation, shell completion and the like have small text files of this name.
-        if fact.get("foreign") or ("foreign" in fact and not re.search(r"/s?bin/[^/]*$", path)):
-            continue
         paths, version = [path], _release(fact.get("version"))
         if version is None:
             packages = system_packages(files, r"ollama(-(cpu|cuda|rocm|vulkan).*)?")
