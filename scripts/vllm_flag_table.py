@@ -22,6 +22,10 @@ from typing import Any
 from flag_table import Flags, write_table
 from packaging.version import Version
 
+TRAITS = ("nullable", "adds", "unset_is_off")
+#: Flags whose choices depend on the platform, or on registries that plugins extend.
+EXTENSIBLE = ("device", "quantization", "reasoning-parser", "tool-call-parser")
+
 
 def described(folder: Path, cache: Path | None) -> list[dict[str, Any]]:
     kept = cache / f"{folder.name}.json" if cache else None
@@ -49,11 +53,11 @@ def flags_of(actions: list[dict[str, Any]]) -> Flags:
         facts = flags.setdefault(name, {})
         facts["on"] = action["on"]
         facts.setdefault("off", []).extend(action.get("off", []))
+        facts["traits"] = [trait for trait in TRAITS if action.get(trait)]
         if "takes" in action:
             facts["takes"] = [action["takes"]]
             facts["kind"] = [action["kind"]] if action["kind"] != "text" else []
-            facts["traits"] = [trait for trait in ("nullable", "adds") if action[trait]]
-            facts["choices"] = [choice or "None" for choice in action.get("choices", [])]
+            facts["choices"] = [] if name.endswith(EXTENSIBLE) else action.get("choices", [])
     return flags
 
 

@@ -38,8 +38,6 @@ SKIPPED = (
     "vllm.v1.engine",
     "vllm.v1.executor",
 )
-#: Flags whose choices come from registries, which plugins extend and stand-ins leave empty.
-EXTENSIBLE = {"quantization", "speculative_model_quantization", "reasoning_parser", "device"}
 
 
 class StandIn(type):
@@ -158,7 +156,7 @@ def kind_of(action: argparse.Action) -> str:
     if type(action).__name__.endswith("ParserAction"):
         return "text"
     if made_of("image=2") == {"image": 2}:
-        return "pairs"
+        return "json-or-pairs" if made_of("{}") == {} else "pairs"
     if made_of("1k") == 1000:
         return "size"
     if made_of("word") == "word":
@@ -167,9 +165,9 @@ def kind_of(action: argparse.Action) -> str:
         return "float"
     if made_of("2048") == 2048 and made_of("[]") != []:
         return "int"
-    if made_of("[]") == ["[]"] or made_of("1,2") in ([1, 2], (1, 2)):
-        return "text"
-    return "json"
+    if made_of("word") is True:
+        return "nonempty"
+    return "commas" if made_of("1,2") in ([1, 2], (1, 2)) else "json"
 
 
 def takes_none(action: argparse.Action) -> bool:
@@ -191,12 +189,13 @@ def describe(parser: argparse.ArgumentParser) -> list[dict[str, Any]]:
             flag["on"] = [each for each in own if each not in flag["off"]]
         elif action.const is False:
             flag["clears"] = True
+        flag["unset_is_off"] = action.default is False
         if action.nargs != 0:
             flag["takes"] = str(action.nargs or 1)
             flag["kind"] = kind_of(action)
             flag["nullable"] = takes_none(action)
             flag["adds"] = isinstance(action, argparse._AppendAction)
-            if action.choices and action.dest not in EXTENSIBLE:
+            if action.choices:
                 flag["choices"] = sorted(str(choice) for choice in action.choices)
         flags.append(flag)
     return flags

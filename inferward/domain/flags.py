@@ -21,13 +21,16 @@ class Flag:
     name: str
     #: How many values follow: a number, or argparse's `?`, `+` or `*`.
     takes: str = "0"
-    #: text, int, float, number, size (32k), bool, json, json-or-text or pairs (image=2,video=1).
+    #: text, int, float, number, size (32k), bool, nonempty (true unless empty), commas (0,1),
+    #: pairs (image=2,video=1), json, json-or-pairs or json-or-text.
     kind: str = "text"
     choices: tuple[str, ...] = ()
     #: An empty value or `None` unsets it.
     nullable: bool = False
     #: A repeat adds a value, where others replace it.
     adds: bool = False
+    #: vLLM: turning it off changes nothing.
+    unset_is_off: bool = False
     #: llama.cpp: a switch whose variable can turn it off as well as on.
     paired: bool = False
     #: The variables that set it, and those that turn it off.
@@ -84,6 +87,7 @@ class _Table:
             choices=found.get("choices", ()),
             nullable="nullable" in traits,
             adds="adds" in traits,
+            unset_is_off="unset_is_off" in traits,
             paired="paired" in traits,
             env=found.get("env", ()),
             env_off=found.get("env_off", ()),
@@ -130,6 +134,7 @@ class FlagSet:
             last = min(sum(each < latest for each in read), last)
             self.is_exact = self.version in read
             self.is_bounded = read[0] <= self.version and latest <= read[-1]
+        self._variants: dict[str, list[Flag]] = {}
         self._near = (1 << last + 1) - (1 << first)
 
     @cached_property
@@ -151,11 +156,15 @@ class FlagSet:
         return bool(holders)
 
     def variants(self, name: str) -> list[Flag]:
-        """The flag's definitions, newest first; another release's where these have none."""
-        holders = self._table.holders(name)
-        near = holders & self._near or 1 << holders.bit_length() >> 1
-        releases = [each for each in reversed(range(near.bit_length())) if near >> each & 1]
-        return list(dict.fromkeys(self._table.flag(name, release) for release in releases))
+        """The flag's definitions, newest first; the last there was where these have none."""
+        if name not in self._variants:
+            holders = self._table.holders(name)
+            newest = (1 << holders.bit_length()) >> 1
+            near = (holders & self._near) or newest
+            releases = [each for each in reversed(range(near.bit_length())) if near >> each & 1]
+            flags = dict.fromkeys(self._table.flag(name, release) for release in releases)
+            self._variants[name] = list(flags)
+        return self._variants[name]
 
 
 def known_flags(engine: str) -> frozenset[str]:

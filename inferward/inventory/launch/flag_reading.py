@@ -9,9 +9,9 @@ from inferward.domain.missing import Missing
 from inferward.inventory.launch.words import ParsedFlags, Word
 
 _LITERAL_START = re.compile(r"""[\w/.~\[]|\{\s*["']|-\.?\d""")
-_EXPANSION = re.compile(r"[$`]|\{\{")
+_EXPANSION = re.compile(r"\$\([^)]*|`[^`]*|\$\{?[\w@*]+(?:\[[@*]\])?")
 _MANY = re.compile(
-    r"\$\{?[@*]|\[[@*]\]|\bcat\b|args|arguments|flags|params"
+    r"[@*]|\b(cat|echo)\b|(?<!kw)args|arguments|flags|params"
     r"|(?<![a-z])(arg|flag|param|opts?|options?|extras?|cmd|command)(?![a-z])",
     re.IGNORECASE,
 )
@@ -25,9 +25,10 @@ def could_be_flag(word: Word) -> bool:
 
 def holds_arguments(word: Word) -> bool:
     """Whether an unquoted expansion is named like a list of arguments (`$@`, `$EXTRA_ARGS`)."""
-    expansion = _EXPANSION.search(word.text)
-    start = expansion.start() if expansion else 0
-    return bool(word.missing and word.splits and _MANY.search(word.text, start))
+    if word.missing is None or not word.splits:
+        return False
+    expansions = _EXPANSION.findall(word.text)
+    return not expansions or any(map(_MANY.search, expansions))
 
 
 def is_value_of(name: str, word: Word) -> bool:
@@ -55,6 +56,14 @@ def hides_flags(word: Word) -> bool:
     if equals and re.fullmatch(r"--?[A-Za-z][\w.+-]*", head):
         return holds_arguments(word)
     return word.splits or could_be_flag(word)
+
+
+def crammed(text: str) -> list[str]:
+    """The flags in a word that should have been several: `"--port 8000"` in a manifest's list."""
+    if not re.match(r"\s*--?[A-Za-z][\w.+-]*\s|\s+--?[A-Za-z]", text):
+        return []
+    heads = re.findall(r"(?<!\S)--?[A-Za-z][\w-]*", text)
+    return [head.replace("_", "-") for head in heads]
 
 
 def shown(spelling: str) -> str:
@@ -93,6 +102,9 @@ class FlagReading:
         why = Missing(f"a launch that the server accepts ({problem})", "correct that argument")
         for name in names:
             self._refused.setdefault(name, why)
+
+    def refuse_crammed(self, names: Iterable[str]) -> None:
+        self.refuse("a flag and what follows it are written as one argument", names)
 
     def foreign(self, spelling: Spelling, release: str, flags: FlagSet) -> None:
         """A spelling that only other releases have."""

@@ -22,25 +22,31 @@ def typed(flag: Flag, text: str) -> Value:
         case "int":
             return int(text)
         case "float":
-            return number if math.isfinite(number := float(text)) else text
+            return _finite(text)
         case "size":
             return -1 if text.strip().lower() == "auto" else size(text)
         case "bool":
             return bool(["false", "true"].index(text.lower()))
+        case "nonempty":
+            return bool(text)
+        case "commas":
+            return [guessed(part.strip()) for part in text.split(",")]
         case "number":
             return _leading_number(text)
-        case "pairs" if not text.lstrip().startswith("{"):
+        case "pairs":
+            return _pairs(text)
+        case "json-or-pairs" if not text.lstrip().startswith("{"):
             return _pairs(text)
         case "json-or-text" if not re.fullmatch(r"(?s)\{.*\}", text.strip()):
             return text
-        case "json" | "json-or-text" | "pairs":
+        case "json" | "json-or-text" | "json-or-pairs":
             return json_value(_STRING_OR_SIZE.sub(_expand_size, text))
     return text
 
 
 def json_value(text: str) -> Value:
     try:
-        value: Value = json.loads(text, parse_constant=str)
+        value: Value = json.loads(text, parse_constant=str, parse_float=_finite)
     except RecursionError:
         _too_deep()
     level = [value]
@@ -73,6 +79,11 @@ def guessed(text: str) -> Value:
         except ValueError:
             return text
     return text
+
+
+def _finite(text: str) -> float | str:
+    """Infinity and NaN stay text, since a JSON report could not hold them."""
+    return number if math.isfinite(number := float(text)) else text
 
 
 def _too_deep() -> NoReturn:

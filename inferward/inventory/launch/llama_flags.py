@@ -1,6 +1,7 @@
 """The arguments and variables of llama-server and rpc-server, as their own parsers read them."""
 
 import re
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Sequence
 
@@ -9,6 +10,7 @@ from inferward.domain.launch import Options, Program, Value
 from inferward.domain.missing import Missing
 from inferward.inventory.launch.flag_reading import (
     FlagReading,
+    crammed,
     hides_flags,
     holds_arguments,
     is_flag,
@@ -144,7 +146,7 @@ def _read_other_variable(reading: FlagReading, variable: str, env: Options, flag
         reading.set(name, guessed(text), env.doubted.get(variable))
 
 
-class _Arguments:
+class _Arguments(ABC):
     """Exact spellings only, and a value is the next word whatever it looks like."""
 
     def __init__(self, reading: FlagReading, words: Sequence[Word]) -> None:
@@ -154,11 +156,11 @@ class _Arguments:
         self.given: set[str] = set()
         self._repeats: dict[str, list[Value]] = {}
 
-    def find(self, text: str) -> Spelling | None:
-        raise NotImplementedError
+    @abstractmethod
+    def find(self, text: str) -> Spelling | None: ...
 
-    def variants(self, spelling: Spelling) -> list[Flag]:
-        raise NotImplementedError
+    @abstractmethod
+    def variants(self, spelling: Spelling) -> list[Flag]: ...
 
     def read(self) -> None:
         previous: list[str] = []
@@ -170,6 +172,8 @@ class _Arguments:
             if hides_flags(word):
                 self.reading.could_set_anything(word.missing)
                 is_open = True
+            elif heads := crammed(word.text):
+                self.reading.refuse_crammed(each.name for each in map(self.find, heads) if each)
             elif spelling and equals:
                 self.reading.set(spelling.name, text)
                 self.reading.refuse(f"{spelling.text} takes no '='", [spelling.name])
@@ -193,8 +197,9 @@ class _Arguments:
         while self.queue and len(taken) < max(counts):
             if len(taken) >= min(counts) and not is_value_of(name, self.queue[0]):
                 break
-            if self.find(self.queue[0].text) and not self.queue[0].missing:
-                self._read_swallowed(spelling)
+            if swallowed := self.find(self.queue[0].text):
+                problem = f"{spelling.text} lacks its value, and takes {swallowed.text} for it"
+                self.reading.refuse(problem, [name, swallowed.name], surely=False)
                 return
             taken.append(self.queue.popleft())
         if len(taken) < min(counts):
@@ -203,12 +208,6 @@ class _Arguments:
             self._store(variants[counts.index(len(taken))], taken)
         else:
             self.reading.set(name, spelling.turns_on)
-
-    def _read_swallowed(self, spelling: Spelling) -> None:
-        swallowed = self.find(self.queue[0].text)
-        assert swallowed is not None
-        problem = f"{spelling.text} lacks its value, and takes {swallowed.text} for it"
-        self.reading.refuse(problem, [spelling.name, swallowed.name], surely=False)
 
     def _store(self, flag: Flag, taken: list[Word]) -> None:
         missing = next((word.missing for word in taken if word.missing), None)

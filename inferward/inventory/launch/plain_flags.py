@@ -1,10 +1,18 @@
 """The arguments of a server for which there is no table of flags, read by their shape."""
 
+import re
 from collections import deque
 from collections.abc import Sequence
 
 from inferward.domain.launch import Value
-from inferward.inventory.launch.flag_reading import FlagReading, hides_flags, is_flag, is_value_of
+from inferward.domain.missing import Missing
+from inferward.inventory.launch.flag_reading import (
+    FlagReading,
+    crammed,
+    hides_flags,
+    is_flag,
+    is_value_of,
+)
 from inferward.inventory.launch.flag_values import guessed
 from inferward.inventory.launch.words import ParsedFlags, Word
 
@@ -17,8 +25,13 @@ def parse_plain(words: Sequence[Word]) -> ParsedFlags:
         word = queue.popleft()
         if hides_flags(word):
             reading.could_set_anything(word.missing)
+        elif heads := crammed(word.text):
+            reading.refuse_crammed(head.lstrip("-") for head in heads)
         elif is_flag(word.text):
             read_untabled(reading, word, queue)
+    for name in filter(reading.values.__contains__, ("config", "config-file")):
+        unread = Missing(f"the settings in the --{name} file", "pass them as flags in the scan")
+        reading.rest = reading.rest or unread
     return reading.result()
 
 
@@ -29,8 +42,11 @@ def read_untabled(
     spelling, equals, text = word.text.partition("=")
     name = spelling.lstrip("-").replace("_", "-")
     taken = [Word(text, word.missing)] if equals else []
+    if not equals and queue and re.fullmatch(r"-[A-Za-z][^=]{7,}", queue[0].text):
+        # Too long for a short flag. A generated key can start with a dash, and is no name to show.
+        taken.append(queue.popleft())
     while not equals and queue and is_value_of(name, queue[0]):
-        if taken and hides_flags(queue[0]):
+        if crammed(queue[0].text) or (taken and hides_flags(queue[0])):
             break
         taken.append(queue.popleft())
     if spare_last and taken and not equals:

@@ -11,16 +11,18 @@ from inferward.domain.errors import BadInputError
 from inferward.domain.flags import FlagSet
 from inferward.domain.missing import Missing
 from inferward.domain.versions import has_changes_of
-from inferward.inventory.launch.flag_reading import shown
 from inferward.inventory.launch.words import ReadFile, Word
 
-VERSION = Missing("the version of vLLM", "scan an image whose vLLM states its version")
+MAYBE_OFF = Missing(
+    "whether vLLM takes in a false from its --config file",
+    "pass the flag's --no- form on the command line",
+)
 
 
 @dataclass
 class Config:
     words: list[Word] = field(default_factory=list)
-    #: Switches set to false, where it is not known whether this version takes that in.
+    #: Switches set to false, where it is not known whether vLLM takes that in.
     maybe_off: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -30,7 +32,10 @@ def since(flags: FlagSet, release: str) -> bool | None:
     return None if flags.version is None else has_changes_of(flags.version, Version(release))
 
 
-def read_config(path: Word, read_file: ReadFile, flags: FlagSet) -> Config | Missing:
+def read_config(
+    path: Word, read_file: ReadFile, flags: FlagSet, *, is_subcommand: bool
+) -> Config | Missing:
+    """`is_subcommand`: the launch is known to run the `vllm` command, and not a module."""
     if path.missing:
         return path.missing
     if path.text.rpartition(".")[2] not in ("yaml", "yml"):
@@ -48,7 +53,10 @@ def read_config(path: Word, read_file: ReadFile, flags: FlagSet) -> Config | Mis
     config = Config()
     try:
         for key, value in settings.items():
-            _add(config, key, value, flags)
+            if value is False:
+                _add_false(config, key, flags, is_subcommand)
+            else:
+                config.words += map(Word, _arguments(key, value, flags))
     except (TypeError, ValueError):
         return _invalid("it holds a value that JSON cannot express")
     return config
@@ -58,34 +66,33 @@ def _invalid(problem: str) -> Missing:
     return Missing(f"a --config file that vLLM accepts ({problem})", "correct the file")
 
 
-def _add(config: Config, key: str, value: Any, flags: FlagSet) -> None:
+def _arguments(key: str, value: Any, flags: FlagSet) -> list[str]:
     flag = f"--{key}"
-    texts = [flag, str(value)]
-    if isinstance(value, bool) and not _is_spelled_out(key, flags):
-        texts = [flag] if value else _switched_off(config, key, flags)
-    elif isinstance(value, list) and since(flags, "0.10.2") is not False:
-        texts = [flag, *map(str, value)] if value else []
-    elif isinstance(value, dict) and since(flags, "0.16.0") is not False:
-        texts = [flag, json.dumps(value)]
-    config.words += map(Word, texts)
+    if value is True and since(flags, "0.6.4") is not False:
+        return [flag]
+    if isinstance(value, list) and since(flags, "0.10.2") is not False:
+        return [flag, *map(str, value)] if value else []
+    if isinstance(value, dict) and since(flags, "0.16.0") is not False:
+        return [flag, json.dumps(value)]
+    return [flag, str(value)]
 
 
-def _is_spelled_out(key: str, flags: FlagSet) -> bool:
-    """Whether true and false are passed as words, which most switches then refuse."""
+def _add_false(config: Config, key: str, flags: FlagSet, is_subcommand: bool) -> None:
+    """vLLM drops a false, unless the parser that loads the file finds a way to pass it on.
+
+    Under the `vllm` command that is the outer parser, which knows none of the flags.
+    """
     if since(flags, "0.6.4") is False:
-        return True
-    # vLLM looks the key up among destinations, so only its spelling with underscores is found.
-    variants = [] if "-" in key else flags.variants(key.replace("_", "-"))
-    return bool(variants) and all(flag.kind == "bool" for flag in variants)
-
-
-def _switched_off(config: Config, key: str, flags: FlagSet) -> list[str]:
-    # The negation is looked up as written, so a key with underscores never has one.
-    negation = flags.spellings.get(f"--no-{key}")
-    negates = since(flags, "0.28.0")
-    if negation is None or negates is False:
-        config.notes.append(f"vLLM ignores the false that --config gives {shown(f'--{key}')}.")
-        return []
-    if negates is None:
-        config.maybe_off.append(negation.name)
-    return [negation.text]
+        config.words += [Word(f"--{key}"), Word("False")]
+        return
+    spelling = flags.spellings.get(f"--{key}".replace("_", "-"))
+    variants = flags.variants(spelling.name) if spelling else []
+    if spelling is None or (spelling.turns_on and all(flag.unset_is_off for flag in variants)):
+        return
+    negates = f"--no-{key}" in flags.spellings and since(flags, "0.28.0") is not False
+    # Older releases look the key up among destinations, which are spelled with underscores.
+    takes_word = "-" not in key and any(flag.kind == "bool" for flag in variants)
+    if (negates or takes_word) and not (is_subcommand and flags.is_bounded):
+        config.maybe_off.append(spelling.name)
+    else:
+        config.notes.append(f"vLLM ignores the false that --config gives {spelling.text}.")

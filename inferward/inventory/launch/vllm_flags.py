@@ -9,6 +9,7 @@ from inferward.domain.launch import Program, Value
 from inferward.domain.missing import Missing
 from inferward.inventory.launch.flag_reading import (
     FlagReading,
+    crammed,
     hides_flags,
     holds_arguments,
     is_flag,
@@ -17,11 +18,11 @@ from inferward.inventory.launch.flag_reading import (
 )
 from inferward.inventory.launch.flag_values import typed
 from inferward.inventory.launch.plain_flags import read_untabled
-from inferward.inventory.launch.vllm_config import VERSION, Config, read_config, since
-from inferward.inventory.launch.vllm_dotted import Dotted, is_dotted
+from inferward.inventory.launch.vllm_config import MAYBE_OFF, Config, read_config, since
+from inferward.inventory.launch.vllm_rewrites import Dotted, is_dotted, rewritten
 from inferward.inventory.launch.words import ParsedFlags, ReadFile, Word
 
-_OBJECTS = ("json", "json-or-text", "pairs")
+_OBJECTS = ("json", "json-or-text", "json-or-pairs")
 _MAYBE_LOADED = Missing("whether this vLLM loads --config=FILE", "write it as --config FILE")
 _ENGINE_ONLY = Missing(
     "whether the Rust front end sees what only vLLM's Python parser reads",
@@ -53,7 +54,10 @@ def parse_vllm(
         reading.refuse("--config is given twice")
         arguments.could_set_anything(Missing("which --config file is meant", "pass only one"))
     elif paths:
-        arguments.read_config(read_config(paths[0], read_file, flags), doubt)
+        # Only the `vllm` command serves a model that is given as a positional.
+        is_subcommand = program is not Program.VLLM_RUST and not words[0].text.startswith("-")
+        config = read_config(paths[0], read_file, flags, is_subcommand=is_subcommand)
+        arguments.read_config(config, doubt)
     arguments.read(words)
     return arguments.result()
 
@@ -82,7 +86,7 @@ class _Arguments:
         for note in config.notes:
             self.reading.note(note)
         self._scan(config.words, may_name_model=False)
-        self.reading.doubt(config.maybe_off, VERSION)
+        self.reading.doubt(config.maybe_off, MAYBE_OFF)
         if doubt:
             self.reading.doubt(self.reading.values, doubt)
             self._dotted.missing |= dict.fromkeys(self._dotted.objects, doubt)
@@ -99,6 +103,8 @@ class _Arguments:
             self.reading.set("model", self._model.text, self._model.missing)
         if self._unread:
             self.reading.doubt(filter(self._gathers, self.reading.values), self._unread)
+            dotted = [spelling[2:] for spelling in self._dotted.objects]
+            self.reading.doubt(self.reading.values.keys() & dotted, self._unread)
         return self.reading.result()
 
     def _gathers(self, name: str) -> bool:
@@ -110,7 +116,7 @@ class _Arguments:
         )
 
     def _is_leading_model(self, word: Word) -> bool:
-        if word.text.startswith("-") or not self._takes_positional:
+        if word.text.lstrip().startswith("-") or not self._takes_positional:
             return False
         return word.missing is None or not (self._names_model or holds_arguments(word))
 
@@ -135,11 +141,18 @@ class _Arguments:
                 self.could_set_anything(word.missing)
             elif word.text == "--":
                 pass
+            elif heads := crammed(word.text):
+                matches = [each for head in heads for each in self._matches(head)]
+                self.reading.refuse_crammed(each.name for each in matches)
             elif self._is_option(word.text):
                 name = self._read_option(word, could_be_model)
             elif previous and word.text.lower() in ("true", "false"):
                 self.reading.refuse(f"--{previous} takes no further value", [previous])
             elif may_name_model and self._model is None and self._takes_positional:
+                self._model = word
+            elif self._model and hides_flags(self._model):
+                # What looked like the model was something else.
+                self.could_set_anything(self._model.missing)
                 self._model = word
             elif self._unread is None:
                 place = f"after --{previous}" if previous else "among the arguments"
@@ -147,14 +160,16 @@ class _Arguments:
             previous = name
 
     def _normalised(self, words: Iterable[Word]) -> Iterable[Word]:
-        """What vLLM rewrites before argparse sees it. Dotted arguments are taken out."""
+        """The words as argparse sees them, with the dotted ones taken out."""
         queue = deque(words)
         while queue:
             word = queue.popleft()
-            text = self._rewritten(word.text, queue[0].text if queue else "")
+            text = rewritten(word.text, queue[0].text if queue else "", self._flags)
+            if self._program is Program.VLLM_BATCH:
+                text = _BATCH_SHORT.get(text, text)
             head, equals, value = text.partition("=")
             word = Word(text, word.missing, word.splits)
-            if not is_dotted(head) or hides_flags(word):
+            if not is_dotted(head, self._flags) or hides_flags(word):
                 yield word
             elif since(self._flags, "0.9.0") is False or not (equals or queue):
                 names = [each.name for each in self._matches(head.partition(".")[0])]
@@ -166,22 +181,6 @@ class _Arguments:
                 self._dotted.add(head, taken)
                 if holds_arguments(taken):
                     yield taken
-
-    def _rewritten(self, text: str, following: str) -> str:
-        if text.startswith("--"):
-            return re.sub(r"^[^.=]*", lambda name: name[0].replace("_", "-"), text)
-        if self._program is Program.VLLM_BATCH:
-            text = _BATCH_SHORT.get(text, text)
-        if not text.startswith("-O") or since(self._flags, "0.9.2") is False:
-            return text
-        if text.startswith("-O."):
-            return f"-cc{text[2:]}" if since(self._flags, "0.12.0") is not False else text
-        if text == "-O" and following not in ("0", "1", "2", "3"):
-            return text
-        target = "--optimization-level"
-        if since(self._flags, "0.12.0") is False:
-            target = "-O.level" if since(self._flags, "0.11.1") is False else "-O.mode"
-        return target if text == "-O" else f"{target}={text[2:].removeprefix('=')}"
 
     def _is_option(self, text: str) -> bool:
         return is_flag(text) or (text[:1] == "-" and bool(self._matches(text.partition("=")[0])))
@@ -244,10 +243,18 @@ class _Arguments:
                 self.reading.refuse(f"{spelling.text} takes no value", [name])
             return
         taken = [attached] if attached else self._take(flag)
-        if len(taken) < {"?": 0, "*": 0, "+": 1}.get(flag.takes, int(flag.takes.strip("?*+") or 0)):
+        if len(taken) < (int(flag.takes) if flag.takes.isdigit() else flag.takes == "+"):
+            # A generated key can start with a dash, and must not be kept as a flag's name.
+            if self._queue and self._is_stray(self._queue[0]):
+                self.reading.set(name, self._queue.popleft().text)
             self.reading.refuse(f"{spelling.text} lacks its value", [name])
         else:
             self._store(flag, variants, taken)
+
+    def _is_stray(self, word: Word) -> bool:
+        head = word.text.partition("=")[0]
+        is_spelling = any(each.text.startswith(head) for each in self._matches(head))
+        return not is_spelling and not hides_flags(word)
 
     def _take(self, flag: Flag) -> list[Word]:
         most = int(flag.takes) if flag.takes.isdigit() else 1 if flag.takes == "?" else None
@@ -270,9 +277,10 @@ class _Arguments:
         missing = next((word.missing for word in taken if word.missing), None)
         values: list[Value] = [word.text for word in taken]
         try:
-            values = [word.text if word.missing else self._typed(variants, word) for word in taken]
+            values = [self._typed(variants, word) for word in taken]
         except ValueError:
-            self.reading.refuse(f"--{flag.name} does not accept its value", [flag.name])
+            if missing is None:
+                self.reading.refuse(f"--{flag.name} does not accept its value", [flag.name])
         value: Value = values
         if flag.takes in ("1", "?"):
             value = values[0] if values else True

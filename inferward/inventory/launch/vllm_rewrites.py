@@ -1,4 +1,4 @@
-"""vLLM's dotted arguments (`--limit-mm-per-prompt.image 0`), gathered into one object a flag."""
+"""What vLLM rewrites before argparse runs: underscores, `-O3` and dotted keys (`-cc.mode 3`)."""
 
 import json
 import re
@@ -10,6 +10,7 @@ from inferward.domain.flags import FlagSet
 from inferward.domain.launch import Value
 from inferward.domain.missing import Missing
 from inferward.domain.safe_yaml import MAX_DEPTH
+from inferward.inventory.launch.flag_reading import crammed
 from inferward.inventory.launch.flag_values import json_value, size
 from inferward.inventory.launch.vllm_config import since
 from inferward.inventory.launch.words import Word
@@ -17,7 +18,7 @@ from inferward.inventory.launch.words import Word
 
 @dataclass
 class Dotted:
-    """By the flag's spelling: vLLM does not merge `-cc.a` with `--compilation-config.b`."""
+    """One object for each spelling: vLLM does not merge `-cc.a` with `--compilation-config.b`."""
 
     flags: FlagSet
     objects: dict[str, dict[str, Value]] = field(default_factory=dict)
@@ -53,8 +54,24 @@ class Dotted:
         )
 
 
-def is_dotted(head: str) -> bool:
-    return bool(re.match(r"--?[A-Za-z][\w-]*\.", head))
+def is_dotted(head: str, flags: FlagSet) -> bool:
+    found = re.match(r"(--?[A-Za-z][\w-]*)\.\S*$", head)
+    return bool(found and (head[1] == "-" or found[1] in flags.spellings_ever))
+
+
+def rewritten(text: str, following: str, flags: FlagSet) -> str:
+    if text.startswith("--") and not crammed(text):
+        return re.sub(r"^[^.=]*", lambda name: name[0].replace("_", "-"), text)
+    if not text.startswith("-O") or since(flags, "0.9.2") is False:
+        return text
+    if text.startswith("-O."):
+        return f"-cc{text[2:]}" if since(flags, "0.12.0") is not False else text
+    if text == "-O" and following not in ("0", "1", "2", "3"):
+        return text
+    target = "--optimization-level"
+    if since(flags, "0.12.0") is False:
+        target = "-O.level" if since(flags, "0.11.1") is False else "-O.mode"
+    return target if text == "-O" else f"{target}={text[2:].removeprefix('=')}"
 
 
 def _merge(original: dict[str, Value], update: dict[str, Value]) -> None:
