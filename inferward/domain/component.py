@@ -1,6 +1,7 @@
 """A piece of software found in a deployment, with the files that show it."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from inferward.domain.missing import Missing
 
@@ -24,6 +25,12 @@ def title(name: str) -> str:
     return _TITLES.get(name, name)
 
 
+class Role(StrEnum):
+    RUNTIME = "runtime"  # CUDA's library
+    TOOLKIT = "toolkit"  # CUDA's programs
+    SOURCE = "source"  # a checkout that nothing installs
+
+
 @dataclass(frozen=True)
 class Evidence:
     """A file, and the digest of the layer that holds it (None in a folder)."""
@@ -44,12 +51,13 @@ class Component:
     location: str = ""
     #: Whether it is a Python package. PyPI's `triton` and `ollama` are not the servers.
     python_package: bool = False
-    #: Tells apart the parts of one product: CUDA's `runtime` and `toolkit`.
-    role: str | None = None
+    role: Role | None = None
     #: The component that carries this copy, such as `ollama` around llama.cpp.
     bundled_in: str | None = None
     commit: str | None = None
-    #: A caveat for the reader, such as a vendor's possible backports.
+    #: Whether it may carry fixes that its upstream version number does not show.
+    vendor_build: bool = False
+    #: A caveat for the reader.
     note: str | None = None
     #: Why the version is None, and what would settle it.
     missing: Missing | None = None

@@ -135,12 +135,21 @@ Condition: TypeAlias = (
 )
 
 
-def walk(condition: Condition) -> list[Condition]:
-    """The condition and all that it is made of, through features."""
-    match condition:
-        case AllOf(parts) | AnyOf(parts):
-            return [condition, *(inner for part in parts for inner in walk(part))]
-        case Not(part) | Feature(when=part):
-            return [condition, *walk(part)]
-        case _:
-            return [condition]
+def walk(condition: Condition, into_features: bool = True) -> list[Condition]:
+    """The condition and all that it is made of, each feature once."""
+    found: list[Condition] = []
+    opened = set()
+    waiting = [condition]
+    while waiting:
+        match part := waiting.pop():
+            case AllOf(parts) | AnyOf(parts):
+                waiting += reversed(parts)
+            case Not(inner):
+                waiting.append(inner)
+            case Feature(name) if name in opened:
+                continue
+            case Feature(name, when) if into_features:
+                opened.add(name)
+                waiting.append(when)
+        found.append(part)
+    return found

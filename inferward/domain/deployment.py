@@ -28,3 +28,9 @@ class Deployment:
     unseen: Missing | None = None
     #: Changes whenever the image or the launch does.
     revision: str = ""
+
+    @property
+    def engine_copies(self) -> tuple[Component, ...]:
+        """The copies of its engine that may serve."""
+        named = (c for c in self.components if c.name == self.engine)
+        return tuple(c for c in named if c.serving and c.is_engine)

@@ -51,6 +51,8 @@ class Upgrade:
     #: A lower release that clears the same findings, and the advisories that it would bring.
     nearer: str | None = None
     nearer_brings: tuple[str, ...] = ()
+    #: The product to upgrade in its stead, where it carries this one.
+    bundled_in: str | None = None
 
 
 @dataclass(frozen=True)

@@ -130,8 +130,10 @@ class Evaluator:
                 held = [span.holds(copy.name, version) for span in wanted.ranges]
                 doubt = None in held and True not in held
                 answers.append(prerelease_missing(copy.name) if doubt else True in held)
+        if self._deployment.unseen and (wanted.ranges or not answers):
+            return self._deployment.unseen
         if not answers:
-            return self._deployment.unseen or False
+            return False
         return answers[0] if len(set(answers)) == 1 else copy_missing(wanted.name)
 
 

@@ -5,7 +5,7 @@ import json
 from inferward.domain.component import Component, title
 from inferward.domain.condition import Comparison, Setting, Source
 from inferward.domain.deployment import Deployment
-from inferward.domain.launch import Value
+from inferward.domain.launch import REDACTED, Value
 from inferward.domain.missing import Missing
 
 
@@ -20,6 +20,8 @@ def check_setting(setting: Setting, deployment: Deployment, component: Component
             # The model's class has a default of its own, which config.json need not repeat.
             return Missing(f"the model's {setting.name}", "state it in the model's config.json")
         return False
+    if value == REDACTED and setting.comparison is not Comparison.SET:
+        return Missing(f"the value of {setting.name}, which is secret", "check it yourself")
     operands = [operand.casefold() for operand in setting.operands]
     match setting.comparison:
         case Comparison.SET:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from inferward.domain.advisory import Advisory, Severity
-from inferward.domain.component import Component, title
+from inferward.domain.component import Component, Role, title
 from inferward.domain.deployment import Deployment
 from inferward.domain.finding import Finding, Verdict
 from inferward.domain.missing import Missing
@@ -22,6 +22,8 @@ _NO_RANGE = Missing(
     "which versions this advisory affects",
     "check its sources, and record the range in a rule of your own",
 )
+_NO_CONDITION = "matched by version alone."
+_BACKPORTS = " The vendor of this build may have backported the fix."
 _SEVERITY_ORDER = (Severity.CRITICAL, Severity.HIGH, Severity.MEDIUM, Severity.LOW)
 
 
@@ -39,9 +41,9 @@ def find(deployment: Deployment, advisories: Iterable[Advisory]) -> tuple[Findin
         judged = [(copy, _judge(advisory, copy, e)) for copy, e in copies[advisory.product]]
         if finding := _worst(judged):
             own = finding.component.is_engine and (
-                advisory.product == deployment.engine
-                or finding.component.bundled_in is not None
-                or (finding.component.serving and deployment.launch.program is None)
+                advisory.product in (deployment.engine, "llama.cpp")
+                # With no launch, any engine in the image may be the one that serves.
+                or (deployment.launch.program is None and advisory.product != "litellm")
             )
             urgent = advisory.kev is not None or advisory.malicious
             findings.append(replace(finding, leads=own or urgent))
@@ -57,8 +59,8 @@ def _judge(advisory: Advisory, component: Component, evaluator: Evaluator) -> Fi
     def finding(verdict: Verdict, reason: str, missing: tuple[Missing, ...] = ()) -> Finding:
         return Finding(advisory, component, verdict, reason, advisory.fixed_in(version), missing)
 
-    # A malicious release does its harm by being installed.
-    if not component.serving and not advisory.malicious:
+    # A malicious release does its harm by being installed. CUDA's tools compile kernels on demand.
+    if not (component.serving or advisory.malicious or component.role is Role.TOOLKIT):
         return finding(
             Verdict.NOT_EXPOSED, f"The launch does not use the copy in {component.location}."
         )
@@ -70,13 +72,9 @@ def _judge(advisory: Advisory, component: Component, evaluator: Evaluator) -> Fi
         return finding(Verdict.MITIGATED, _sentence(listed(reachable.reasons)))
     both = combine([active, reachable], decisive=False)
     if in_range and both.value:
-        by_version = f"{title(component.name)} {component.version} is in range"
-        return finding(
-            Verdict.EXPOSED,
-            _sentence(listed(both.reasons))
-            if both.reasons
-            else f"{by_version}; matched by version alone.",
-        )
+        by_version = f"{title(component.name)} {component.version} is in range; "
+        reason = _sentence(listed(both.reasons)) if both.reasons else by_version + _NO_CONDITION
+        return finding(Verdict.EXPOSED, reason + (_BACKPORTS if component.vendor_build else ""))
     missing = both.missing
     if version is None:
         missing = (version_missing(component), *missing)
@@ -100,7 +98,8 @@ def _worst(judged: list[tuple[Component, Finding | None]]) -> Finding | None:
     rivals = [f for copy, f in judged if copy.serving and (copy.role, copy.bundled_in) == kind]
     if all(f and f.verdict is Verdict.EXPOSED for f in rivals):
         return worst
-    missing = (copy_missing(worst.component.name),)
+    unversioned = (f.component.missing for f in rivals if f and f.component.missing)
+    missing = (next(unversioned, None) or copy_missing(worst.component.name),)
     reason = f"The copy in {worst.component.location} would be exposed. {_needs(missing)}"
     return replace(worst, verdict=Verdict.UNKNOWN, reason=reason, missing=missing)
 

@@ -49,7 +49,7 @@ def filesystem_of(*layers, readers=()):
         chunks = (chunk for chunk in [tars[position]])
         return scan_layer(chunks, request, len(tars[position]), diff_id=False)
 
-    first = Request(tuple(readers), keep=lambda name: False)
+    first = Request(tuple(readers), keep_entries=frozenset({-1}))
     scans = [scan(position, first) for position in range(len(tars))]
     return FileSystem(
         [IndexedLayer(scanned.digest, scanned.index) for scanned in scans],

@@ -38,6 +38,8 @@ class FileSystem:
             self._tree.apply(position, layer.index.entries)
         #: How often `content` was asked for a file that is there.
         self.content_reads = 0
+        #: Whether something that was asked for had gone by in a stream that cannot be read again.
+        self.lost_content = False
 
     @property
     def digests(self) -> tuple[str | None, ...]:
@@ -92,7 +94,9 @@ class FileSystem:
                 late[file.layer][file.entry] = reader
         for layer, extra in late.items():
             again = self._reread(layer, Request(extra=extra))
-            if isinstance(again, LayerIndex):
+            if isinstance(again, Missing):
+                self.lost_content = True
+            else:
                 self._facts(layer, reader).update(again.facts.get(reader.name, {}))
         return {path: self._facts(f.layer, reader).get(f.entry) for path, f in files.items()}
 
@@ -114,6 +118,7 @@ class FileSystem:
         if file.entry not in kept:
             again = self._reread(file.layer, Request(keep_entries=frozenset({file.entry})))
             if isinstance(again, Missing):
+                self.lost_content = True
                 return Missing(f"the content of {path}", again.settle)
             kept.update(again.kept)
         return kept.get(file.entry, Missing(f"the content of {path}", "make it readable"))

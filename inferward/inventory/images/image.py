@@ -5,10 +5,18 @@ from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias
 
 from inferward.domain.deployment import ImageIdentity
+from inferward.domain.errors import InferwardError
 from inferward.inventory.images.layer import Layer, LayerIndex, Request
 
 #: Starts a task of so many bytes (None where unknown), and gives the function that advances it.
 Progress: TypeAlias = Callable[[str, int | None], Callable[[int], None]]
+
+#: The stamp of a copy that cannot be recognised again, and so is verified on every scan.
+UNSTAMPED = ""
+
+
+class SpentError(InferwardError):
+    """A stream that can be read only once was asked for again."""
 
 
 def no_progress(label: str, total: int | None) -> Callable[[int], None]:
@@ -23,6 +31,10 @@ class ImageConfig:
     cmd: tuple[str, ...] = field(default=(), repr=False)
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     working_dir: str = "/"
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return (*self.entrypoint, *self.cmd, *self.env.values())
 
 
 class LayerSource(Protocol):

@@ -2,9 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from inferward.inventory.images import limits, tar
 from inferward.inventory.images.readers import Fact, Reader
@@ -18,6 +18,8 @@ from inferward.inventory.images.streams import (
     read_ahead,
     tapped,
 )
+
+_SMALL_SCRIPT = 32 << 10
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,14 @@ class Request:
     readers: tuple[Reader, ...] = ()
     #: Readers for entries that their path did not select: the targets of links.
     extra: Mapping[int, Reader] = field(default_factory=dict)
-    #: Files to keep in memory, by base name or by number.
-    keep: Callable[[str], bool] | None = None
+    #: Files to keep in memory, by base name or by number, since the launch may need them.
+    keep_names: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
     keep_entries: frozenset[int] = frozenset()
+
+    def naming(self, words: Iterable[str]) -> "Request":
+        """Also keep each file that these words of a command could name."""
+        names = {name for word in words for name in re.split(r"""[\s/="';&|()]+""", word)}
+        return replace(self, keep_names=self.keep_names | names)
 
     @property
     def is_empty(self) -> bool:
@@ -72,9 +79,15 @@ class Scanned:
 
 
 def scan_layer(
-    chunks: Chunks, request: Request, size: int | None, *, diff_id: bool, algorithm: str = "sha256"
+    chunks: Chunks,
+    request: Request,
+    size: int | None,
+    *,
+    diff_id: bool,
+    algorithm: str = "sha256",
+    ahead: bool = True,
 ) -> Scanned:
-    """One thread reads and hashes, while this one inflates and walks."""
+    """With `ahead`, another thread reads and hashes while this one inflates and walks."""
     stored_hash = plain_hash = hashlib.new(algorithm)
     seen = 0
 
@@ -85,8 +98,9 @@ def scan_layer(
             raise DamagedError("it is longer than its manifest says")
         stored_hash.update(chunk)
 
-    with closing(read_ahead(tapped(chunks, take))) as ahead:
-        start, stream = peeked(ahead)
+    hashed = tapped(chunks, take)
+    with closing(read_ahead(hashed) if ahead else hashed) as stored:
+        start, stream = peeked(stored)
         if diff_id and is_compressed(start):
             plain_hash = hashlib.new(algorithm)
             stream = tapped(inflated(stream), plain_hash.update)
@@ -117,9 +131,10 @@ def _index(cursor: Cursor, request: Request) -> LayerIndex:
         readers = [reader for reader in choose(folder, name) if size <= reader.limit]
         if number in request.extra and size <= request.extra[number].limit:
             readers.append(request.extra[number])
+        # Entry points call other scripts, which no command names.
+        likely = name in request.keep_names or (name.endswith(".sh") and size < _SMALL_SCRIPT)
         keep = size <= limits.MAX_NAMED_FILE and (
-            number in request.keep_entries
-            or (request.keep and kept_bytes < limits.MAX_KEPT_BYTES and request.keep(name))
+            number in request.keep_entries or (likely and kept_bytes < limits.MAX_KEPT_BYTES)
         )
         if not (readers or keep):
             continue

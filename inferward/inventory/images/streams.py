@@ -9,9 +9,9 @@ from itertools import chain
 from pathlib import Path
 from queue import Empty, Queue
 from threading import Event, Thread
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, cast
 
-from isal import igzip_lib
+from isal import igzip_lib, isal_zlib
 
 from inferward.domain.errors import BadInputError
 
@@ -48,6 +48,13 @@ _FORMATS: dict[bytes, Callable[[], _Decompressor]] = {
     b"\xfd7zXZ\x00": lambda: lzma.LZMADecompressor(memlimit=256 << 20),
     **{b"BZh%d1AY&SY" % level: bz2.BZ2Decompressor for level in range(1, 10)},
 }
+# isal's stubs do not declare its error as a class.
+CORRUPTION: tuple[type[Exception], ...] = (
+    cast("type[Exception]", isal_zlib.error),
+    zstd.ZstdError,
+    lzma.LZMAError,
+    OSError,
+)
 _MAGIC_SIZE = max(map(len, _FORMATS))
 
 
@@ -129,7 +136,7 @@ def inflated(chunks: Iterator[bytes]) -> Chunks:
                 decompressor = begin()
             try:
                 output = decompressor.decompress(chunk, CHUNK)
-            except (igzip_lib.IsalError, zstd.ZstdError, lzma.LZMAError, OSError):
+            except CORRUPTION:
                 raise DamagedError("its compressed data is corrupt") from None
             chunk = decompressor.unused_data if decompressor.eof else b""
             yield output

@@ -1,0 +1,5 @@
+"""`python -m inferward`."""
+
+from inferward.cli.main import run
+
+run()

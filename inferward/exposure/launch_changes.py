@@ -1,0 +1,94 @@
+"""Which changes to the launch close findings today. Each is tried, by judging the launch again."""
+
+import json
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from inferward.domain.condition import Feature, Remedy, walk
+from inferward.domain.deployment import Deployment
+from inferward.domain.finding import Finding, LaunchChange, Verdict
+from inferward.domain.flags import has_flag
+from inferward.domain.launch import Options, Value
+from inferward.domain.phrases import listed
+from inferward.exposure.verdicts import find
+
+
+def launch_changes(deployment: Deployment, findings: Sequence[Finding]) -> list[LaunchChange]:
+    """First those that close the worst exposed finding. None makes another finding worse."""
+    if deployment.launch.program is None:
+        return []
+    own = [f for f in findings if f.advisory.product == deployment.engine]
+    before = {f.advisory.id: f for f in own}
+    ranked = []
+    for remedy in _remedies(f for f in own if f.verdict.is_open):
+        if not _exists(remedy, deployment):
+            continue
+        launch = deployment.launch
+        flags = _changed(launch.flags, remedy.drop_flags, remedy.set_flags)
+        env = _changed(launch.env, remedy.drop_env, remedy.set_env)
+        changed = replace(deployment, launch=replace(launch, flags=flags, env=env))
+        after = {f.advisory.id: f.verdict for f in find(changed, (f.advisory for f in own))}
+        closes = tuple(i for i, f in before.items() if f.verdict.is_open and not after[i].is_open)
+        if closes and not any(
+            after[i].is_open and after[i].rank < f.verdict.rank for i, f in before.items()
+        ):
+            exposed = [
+                n
+                for n, i in enumerate(before)
+                if i in closes and before[i].verdict is Verdict.EXPOSED
+            ]
+            words = _words(remedy, launch.flags, launch.env, flags)
+            order = (min(exposed, default=len(own)), -len(exposed), -len(closes), len(words))
+            ranked.append((order, LaunchChange(words, remedy.effect, closes)))
+    changes: list[LaunchChange] = []
+    for _, change in sorted(ranked, key=lambda pair: pair[0]):
+        if not any(
+            set(change.closes) == set(kept.closes) and change.effect == kept.effect
+            for kept in changes
+        ):
+            changes.append(change)
+    return changes
+
+
+def _remedies(findings: Iterable[Finding]) -> list[Remedy]:
+    features = {
+        part.name: part
+        for finding in findings
+        for condition in (finding.advisory.active, finding.advisory.reachable)
+        for part in (walk(condition) if condition else ())
+        if isinstance(part, Feature)
+    }
+    return [remedy for feature in features.values() for remedy in feature.remedies]
+
+
+def _exists(remedy: Remedy, deployment: Deployment) -> bool:
+    """A flag that the release lacks would keep the server from starting."""
+    return deployment.engine not in ("vllm", "llama.cpp") or not any(
+        has_flag(copy.name, flag, copy.version) is False
+        for copy in deployment.engine_copies
+        for flag in remedy.set_flags
+    )
+
+
+def _changed(options: Options, dropped: Sequence[str], added: Mapping[str, Value]) -> Options:
+    values = {name: value for name, value in options.values.items() if name not in dropped}
+    for name, value in added.items():
+        old = values.get(name)
+        values[name] = old | value if isinstance(old, dict) and isinstance(value, dict) else value
+    return replace(options, values=values)
+
+
+def _words(remedy: Remedy, flags: Options, env: Options, new_flags: Options) -> str:
+    dropped = [f"--{name}" for name in remedy.drop_flags if name in flags.values]
+    unset = [name for name in remedy.drop_env if name in env.values]
+    added = [_flag(name, new_flags.values[name]) for name in remedy.set_flags]
+    added += [f"{name}={value}" for name, value in remedy.set_env.items()]
+    steps = (("drop", dropped), ("unset", unset), ("set", added))
+    return "; ".join(f"{verb} {listed(names)}" for verb, names in steps if names)
+
+
+def _flag(name: str, value: Value) -> str:
+    if isinstance(value, bool):
+        return f"--{name}" if value else f"--no-{name}"
+    return f"--{name} {shlex.quote(value if isinstance(value, str) else json.dumps(value))}"

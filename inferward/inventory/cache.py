@@ -1,0 +1,42 @@
+"""A folder of JSON results. Entries appear whole or not at all, so parallel runs can share it."""
+
+import hashlib
+import json
+import os
+import tempfile
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        #: Why something could not be stored. A scan goes on without its cache.
+        self.problem: str | None = None
+
+    def get(self, kind: str, *key: object) -> Any:
+        """None where the entry is absent, or fails its checksum."""
+        try:
+            return json.loads(zlib.decompress(self._path(kind, key).read_bytes()))
+        except (OSError, ValueError, zlib.error):
+            return None
+
+    def put(self, kind: str, *key: object, value: object) -> None:
+        path, partial = self._path(kind, key), None
+        try:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.parent.mkdir(exist_ok=True)
+            handle, partial = tempfile.mkstemp(dir=path.parent, prefix=".")
+            with open(handle, "wb") as file:
+                file.write(zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1))
+            os.replace(partial, path)
+        except OSError as error:
+            self.problem = f"The cache in {self._folder} cannot be written: {error.strerror}."
+            if partial:
+                with suppress(OSError):
+                    os.unlink(partial)
+
+    def _path(self, kind: str, key: tuple[object, ...]) -> Path:
+        return self._folder / kind / f"{hashlib.sha256(ascii(key).encode()).hexdigest()}.json.zz"

@@ -1,0 +1,47 @@
+"""Fetch a model's config.json from the Hugging Face hub, at one revision."""
+
+import os
+from contextlib import closing, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+from inferward.domain.errors import InferwardError, OfflineError
+from inferward.domain.missing import Missing
+from inferward.domain.model import NO_CONFIG
+from inferward.inventory.images.readers import Fact
+from inferward.inventory.model_config import MAX_CONFIG, parse_config
+from inferward.net import Client
+from inferward.settings import Settings
+
+
+def fetch_config(repository: str, revision: str, settings: Settings) -> Fact | Missing:
+    endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+    address = f"{endpoint}/{repository}/resolve/{quote(revision, safe='')}/config.json"
+    headers = {"Authorization": f"Bearer {token}"} if (token := _token()) else {}
+    try:
+        with (
+            closing(Client(settings, attempts=2)) as client,
+            client.open(address, headers) as reply,
+        ):
+            if reply.status == 200 and (config := parse_config(reply.read(MAX_CONFIG))):
+                return config
+            cause = {
+                200: "the hub's file is no model configuration",
+                401: "the hub has no such public model; a gated one needs HF_TOKEN",
+                403: "the hub refuses HF_TOKEN for it",
+                404: f"the hub has none at revision {revision}",
+            }.get(reply.status, f"the hub answered with status {reply.status}")
+    except OfflineError:
+        return NO_CONFIG
+    except InferwardError as error:
+        cause = str(error)
+    return Missing(f"{NO_CONFIG.what} ({cause})", NO_CONFIG.settle)
+
+
+def _token() -> str:
+    """The token of whoever scans, never the one in the launch."""
+    token = os.environ.get("HF_TOKEN", "")
+    home = os.environ.get("HF_HOME") or Path.home() / ".cache/huggingface"
+    with suppress(OSError, ValueError):
+        token = token or Path(home, "token").read_text()
+    return token.strip() if token.isascii() else ""

@@ -1,0 +1,82 @@
+"""The programs that a launch may run, by name."""
+
+import re
+from collections.abc import Sequence
+
+from inferward.domain.launch import Program
+from inferward.inventory.launch.shell.state import Field
+
+SHELLS = frozenset({"sh", "bash", "dash", "ash", "zsh", "ksh"})
+PYTHON = re.compile(r"(platform-)?python[\d.]*t?")
+
+#: These run the command among their arguments as it is, in the same environment.
+WRAPPERS = frozenset(
+    ["nohup", "nice", "ionice", "stdbuf", "setsid", "tini", "tini-static", "dumb-init", "catatonit", "docker-init", "gosu", "su-exec", "chpst", "setpriv", "numactl", "taskset", "timeout", "chrt", "prlimit", "unbuffer", "busybox", "time", "opentelemetry-instrument", "ddtrace-run", "nvidia_entrypoint.sh"]
+)
+#: These run it in an environment of their own choosing.
+ENVIRONMENT_TOOLS = frozenset(
+    ["uv", "uvx", "conda", "mamba", "micromamba", "poetry", "pipenv", "pixi", "pdm", "pyenv", "sudo", "runuser"]
+)
+#: These start no server, and write no file that they are given.
+IDLE = frozenset(
+    ["sleep", "tail", "cat", "ls", "echo", "printf", "test", "[", "true", "false", "wait", "grep", "egrep", "head", "wc", "date", "hostname", "id", "nproc", "uname", "which", "type", "env", "printenv", "nvidia-smi", "rocm-smi", "ldconfig", "mkdir", "chmod", "chown", "kill", "pkill", "ps", "df", "free", "stat", "seq", "tr", "cut", "sort", "xargs", "getent", "nc", "ping", "readlink", "realpath"]
+)
+
+#: A command's leading words, and the server that they start.
+_COMMANDS: dict[tuple[str, ...], Program] = {
+    ("vllm", "serve"): Program.VLLM_SERVE,
+    ("vllm", "launch", "render"): Program.VLLM_RENDER,
+    ("vllm", "run-batch"): Program.VLLM_BATCH,
+    ("vllm-rs", "serve"): Program.VLLM_RUST,
+    ("llama-server",): Program.LLAMA_SERVER,
+    ("rpc-server",): Program.LLAMA_RPC,
+    ("llama-rpc-server",): Program.LLAMA_RPC,
+    ("ggml-rpc-server",): Program.LLAMA_RPC,
+    ("ollama", "serve"): Program.OLLAMA,
+    ("ollama", "start"): Program.OLLAMA,
+    ("sglang", "serve"): Program.SGLANG,
+    ("text-generation-launcher",): Program.TGI,
+    ("tritonserver",): Program.TRITON,
+    ("litellm",): Program.LITELLM,
+}
+#: A Python module, and the command that it equals.
+MODULES: dict[str, tuple[str, ...] | Program] = {
+    "vllm.entrypoints.cli.main": ("vllm",),
+    "vllm.scripts": ("vllm",),
+    "vllm.entrypoints.openai.api_server": Program.VLLM_SERVE,
+    "vllm.entrypoints.openai.run_batch": Program.VLLM_BATCH,
+    "vllm.entrypoints.grpc_server": Program.VLLM_GRPC,
+    "vllm.entrypoints.api_server": Program.VLLM_DEMO,
+    "llama_cpp.server": Program.LLAMA_CPP_PYTHON,
+    "sglang.launch_server": Program.SGLANG,
+    "sglang.cli.main": ("sglang",),
+    "litellm": Program.LITELLM,
+    "litellm.proxy.proxy_cli": Program.LITELLM,
+}
+COMMAND_NAMES = frozenset(words[0] for words in _COMMANDS)
+
+#: How an engine's usual image starts it, for arguments that come without a command.
+USUAL_COMMANDS = {
+    "vllm": ("vllm", "serve"),
+    "llama.cpp": ("llama-server",),
+    "ollama": ("ollama",),
+    "sglang": ("sglang", "serve"),
+    "tgi": ("text-generation-launcher",),
+    "triton": ("tritonserver",),
+    "litellm": ("litellm",),
+}
+
+
+def server_of(name: str, arguments: Sequence[Field]) -> tuple[Program, Sequence[Field]] | None:
+    """The server that this command starts, and the arguments that its parser gets."""
+    words = (name, *(field.known for field in arguments[:2]))
+    for leading, program in _COMMANDS.items():
+        if words[: len(leading)] == leading:
+            return program, arguments[len(leading) - 1 :]
+    return None
+
+
+def is_runner(name: str) -> bool:
+    """Whether a word of this base name is surely a program, and no option's value."""
+    known = (COMMAND_NAMES, SHELLS, WRAPPERS, ENVIRONMENT_TOOLS, ("env", "pip", "pip3"))
+    return any(name in names for names in known) or bool(PYTHON.fullmatch(name))

@@ -1,0 +1,1 @@
+"""Follow a shell script to the commands that it would run, without running any."""

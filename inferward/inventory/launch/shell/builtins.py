@@ -1,0 +1,158 @@
+"""The commands that change a shell's own state, or print something that can be known."""
+
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from inferward.inventory.launch.shell import lexing
+from inferward.inventory.launch.shell.expansion import Expander, run_time_value
+from inferward.inventory.launch.shell.state import Field, Flow, Part, State, plain, unresolved
+
+ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[.*?\])?(\+?)=(.*)", re.DOTALL)
+DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
+
+
+def assign(raw: str, expander: Expander, *, export: bool = False) -> None:
+    match = ASSIGNMENT.fullmatch(raw)
+    assert match is not None
+    name, subscript, append, value = match.groups()
+    old = expander.state.variables.get(name, ()) if append else ()
+    if subscript:
+        items = forgotten(name, expander.state).variables[name]
+    elif value.startswith("("):
+        items = (*old, *(f for word in lexing.split(value[1:-1]) for f in expander.fields(word)))
+    else:
+        # `ARGS="$ARGS --flag"` starts from nothing, as `ARGS+=` does.
+        own = re.search(rf"\$\{{?{name}\b", value) and not expander.state.open_variables
+        if own and name not in expander.state.variables:
+            expander.state = expander.state.assign(name, ())
+        items = (Field((old[0].text if old else ()) + expander.text(value)), *old[1:])
+    expander.state = expander.state.assign(name, items, export=export)
+
+
+def declare(command: str, words: list[str], expander: Expander) -> State:
+    options = "".join(word for word in words if word.startswith("-"))
+    export = "n" not in options and (command == "export" or "x" in options)
+    for raw in words:
+        if ASSIGNMENT.fullmatch(raw):
+            assign(raw, expander, export=export)
+        elif not raw.startswith("-"):
+            for item in expander.fields(raw):
+                expander.state = _declare_expanded(item, expander.state, export)
+    return expander.state.finished(True)
+
+
+def _declare_expanded(item: Field, state: State, export: bool) -> State:
+    word = item.word
+    name, equals, value = word.text.partition("=")
+    if word.missing and (item.splits or not (equals and name.isidentifier())):
+        return state.doubting_variables(word.missing)
+    if equals:
+        return state.assign(name, (Field((Part(value, word.missing),)),), export=export)
+    return replace(state, exported=state.exported | {name}) if export else state
+
+
+def forgotten(name: str, state: State) -> State:
+    return state.assign(name, (unresolved(f"${name}", run_time_value(state), splits=True),))
+
+
+def forgotten_arguments(state: State) -> State:
+    return replace(state, arguments=(unresolved("$@", run_time_value(state), splits=True),))
+
+
+def _set(arguments: Sequence[Field], state: State) -> State:
+    rest = list(arguments)
+    while rest and (option := rest[0].known or "").startswith(("-", "+")):
+        del rest[0]
+        if option in ("--", "-"):
+            return replace(state, arguments=tuple(rest))
+        named = rest.pop(0).known if "o" in option and rest else None
+        if "a" in option or named == "allexport":
+            state = replace(state, export_all=option[0] == "-")
+    return replace(state, arguments=tuple(rest)) if rest else state
+
+
+def _shift(arguments: Sequence[Field], state: State) -> State:
+    count = arguments[0].known or "" if arguments else "1"
+    if not count.isdecimal() or any(item.splits for item in state.arguments[: int(count[:9])]):
+        return forgotten_arguments(state)
+    if int(count[:9]) > len(state.arguments):
+        return state.finished(False)
+    return replace(state, arguments=state.arguments[int(count[:9]) :])
+
+
+def _unset(arguments: Sequence[Field], state: State) -> State:
+    for item in arguments:
+        if item.word.missing:
+            state = state.doubting_variables(item.word.missing)
+        elif not item.word.text.startswith("-"):
+            state = state.unset(item.word.text)
+    return state
+
+
+def _read(arguments: Sequence[Field], state: State) -> State:
+    for item in arguments:
+        if item.word.text.isidentifier():
+            state = forgotten(item.word.text, state)
+    return state.finished(None)
+
+
+def _getopts(arguments: Sequence[Field], state: State) -> State:
+    return _read(arguments[1:2], forgotten("OPTARG", forgotten("OPTIND", state)))
+
+
+def _printf(arguments: Sequence[Field], state: State) -> State:
+    if arguments and arguments[0].known == "-v":
+        return _read(arguments[1:2], state).finished(True)
+    return state.printing((Part("$(...)", run_time_value(state)),))
+
+
+def _cd(arguments: Sequence[Field], state: State) -> State:
+    target = arguments[-1].known if arguments else None
+    return replace(state, folder=state.absolute(target) if target and target != "-" else None)
+
+
+def _echo(arguments: Sequence[Field], state: State) -> State:
+    shown = [item for item in arguments if item.known not in ("-n", "-e")]
+    spaced = [part for item in shown for part in (Part(" "), *item.text)]
+    return state.printing((*spaced[1:], Part("\n")))
+
+
+def _path_printer(change: Callable[[str, State], str | None]) -> "Builtin":
+    def run(arguments: Sequence[Field], state: State) -> State:
+        operands = [item.known for item in arguments if item.known != "--"] or ["."]
+        result = change(operands[0], state) if len(operands) == 1 and operands[0] else None
+        return state.printing(plain(result + "\n")) if result else _printf((), state)
+
+    return run
+
+
+def _leave(flow: Flow) -> "Builtin":
+    def run(arguments: Sequence[Field], state: State) -> State:
+        code = arguments[0].known if arguments else None
+        status = None if code is None or flow in (Flow.BREAK, Flow.CONTINUE) else code == "0"
+        return replace(state, flow=flow, succeeded=status)
+
+    return run
+
+
+Builtin = Callable[[Sequence[Field], State], State]
+
+#: Each starts from a state that has succeeded.
+BUILTINS: dict[str, Builtin] = {
+    **dict.fromkeys((":", "true", "trap", "ulimit", "umask", "shopt"), lambda _, state: state),
+    **dict.fromkeys(("read", "mapfile", "readarray"), _read),
+    **dict.fromkeys(("cd", "pushd", "popd"), _cd),
+    **{flow.name.lower(): _leave(flow) for flow in Flow if flow is not Flow.NEXT},
+    "false": lambda _, state: state.finished(False),
+    "set": _set,
+    "shift": _shift,
+    "unset": _unset,
+    "getopts": _getopts,
+    "printf": _printf,
+    "echo": _echo,
+    "pwd": _path_printer(lambda _, state: state.folder),
+    "dirname": _path_printer(lambda path, _: posixpath.dirname(path) or "."),
+    "basename": _path_printer(lambda path, _: posixpath.basename(path)),
+}

@@ -1,0 +1,164 @@
+"""One simple command: its assignments, redirections and words."""
+
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, Protocol
+
+from inferward.domain.missing import Missing
+from inferward.domain.text import decode
+from inferward.inventory.images.filesystem import FileSystem
+from inferward.inventory.launch.shell import builtins, conditionals, lexing
+from inferward.inventory.launch.shell.expansion import Expander, run_time_value
+from inferward.inventory.launch.shell.state import Field, Flow, Part, State, plain
+
+#: Runs a program in a child process, given whether it replaces the shell.
+Spawn = Callable[[Sequence[Field], State, bool], list[State]]
+
+_ACTIVATION = re.compile(r"(.*)/bin/activate")
+#: These pick a Python environment or a library path, and set nothing that a server reads.
+_TOOL_HOOK = re.compile(r"(conda|mamba|setvars|set_env)\.sh$|/\.cargo/env$|/\.local/bin/env$")
+
+
+class Shell(Protocol):
+    files: FileSystem
+    spawn: Spawn
+
+    def run_text(self, text: str, state: State) -> list[State]: ...
+    def run(self, node: Any, state: State) -> list[State]: ...
+    def expander(self, state: State) -> Expander: ...
+
+
+def read_script(files: FileSystem, written: Field, state: State) -> str | Missing:
+    path = state.absolute(written.known) if written.known else None
+    content = files.content(path) if path and path not in state.touched else None
+    if isinstance(content, bytes):
+        return decode(content)
+    return content or Missing(
+        f"what the script {written.word.text} does, which the image does not hold as it runs",
+        "give the command that it runs with --entrypoint and --",
+    )
+
+
+def run_simple(shell: Shell, text: str, state: State) -> list[State]:
+    expander = shell.expander(state)
+    words = lexing.split(text)
+    if words[:1] in (["["], ["[["], ["test"]):
+        closed = next((at for at, word in enumerate(words) if word in ("]", "]]")), len(words))
+        result = conditionals.evaluate(words[1:closed], expander, shell.files, globs="[[" in words)
+        return [state.finished(result)]
+    words, silenced = apply_redirections(words, expander)
+    count = next((n for n, w in enumerate(words) if not builtins.ASSIGNMENT.match(w)), len(words))
+    assignments, words = words[:count], words[count:]
+    if words and words[0] in builtins.DECLARATIONS:
+        return [builtins.declare(words[0], words[1:], expander)]
+    if words[:1] == ["eval"] and re.search(r"(conda|mamba|pyenv)\S* (shell|init)", text):
+        return [replace(state, path_known=False, succeeded=True)]
+    fields = [field for word in words for field in expander.fields(word)]
+    before = expander.state
+    for raw in assignments:
+        builtins.assign(raw, expander, export=bool(fields))
+    if not fields:
+        return [expander.state.finished(None if re.search(r"\$\(|`", text) else True)]
+    names = [re.split(r"\W", raw)[0] for raw in assignments]
+    ends = [restored(end, before, names) for end in _dispatch(shell, fields, expander.state)]
+    return [replace(end, output=before.output) for end in ends] if silenced else ends
+
+
+def apply_redirections(words: list[str], expander: Expander) -> tuple[list[str], bool]:
+    """The other words, and whether standard output is led away. Written files count as touched."""
+    kept, silenced = [], False
+    remaining = iter(words)
+    for word in remaining:
+        if not (operator := lexing.REDIRECTION.fullmatch(word)):
+            kept.append(word)
+            continue
+        targets = [field.known for field in expander.fields(next(remaining, ""))]
+        if ">" in word:
+            silenced = silenced or operator[1] in ("", "1", "&")
+            paths = {expander.state.absolute(target) for target in targets if target}
+            written = {path for path in paths if path and ">&" not in word} - {"/dev/null"}
+            expander.state = replace(expander.state, touched=expander.state.touched | written)
+    return kept, silenced
+
+
+def restored(state: State, before: State, names: Sequence[str]) -> State:
+    """With these variables as they were before."""
+    if not names:
+        return state
+    variables = {k: v for k, v in state.variables.items() if k not in names}
+    variables |= {name: before.variables[name] for name in names if name in before.variables}
+    exported = state.exported.difference(names) | before.exported.intersection(names)
+    return replace(state, variables=variables, exported=exported)
+
+
+def _dispatch(shell: Shell, fields: list[Field], state: State) -> list[State]:
+    name, arguments = fields[0].known or "", fields[1:]
+    if name in state.functions:
+        return _call(shell, state.functions[name], arguments, state)
+    if name in ("command", "builtin", "time") and arguments:
+        if arguments[0].known not in ("-v", "-V"):
+            return _dispatch(shell, arguments[arguments[0].known == "-p" :] or fields[:1], state)
+        return [state.printing((Part("$(...)", run_time_value(state)),)).finished(None)]
+    if name in builtins.BUILTINS:
+        return [builtins.BUILTINS[name](arguments, state.finished(True))]
+    if name in (".", "source") and arguments:
+        return _source(shell, arguments[0], arguments[1:], state)
+    if name == "eval":
+        return evaluate_fields(shell, arguments, state)
+    if name == "exec":
+        while arguments and arguments[0].known in ("--", "-l", "-c", "-a"):
+            arguments = arguments[2 if arguments[0].known == "-a" else 1 :]
+        ends = shell.spawn(arguments, state.child(), True) if arguments else []
+        return [replace(state.after(end), flow=Flow.EXIT) for end in ends] or [state]
+    if name.endswith(("conda", "mamba")) and arguments and arguments[0].known == "activate":
+        return [replace(state, path_known=False, succeeded=True)]
+    return [state.after(end) for end in shell.spawn(fields, state.child(), False)]
+
+
+def evaluate_fields(shell: Shell, fields: Sequence[Field], state: State) -> list[State]:
+    """Run text as a script. What is unresolved in it goes through as variables of its own."""
+    text = ""
+    for part in (part for field in fields for part in (*field.text, Part(" "))):
+        if part.missing:
+            name = f"_unresolved_{len(state.variables)}"
+            state = state.assign(name, (Field((part,)),))
+        text += f"${{{name}}}" if part.missing else part.text
+    opaque = fields[0].text[0].missing if fields and fields[0].text else None
+    ends = shell.run_text(text, state)
+    return [end.doubting_variables(opaque) for end in ends] if opaque else ends
+
+
+def _call(shell: Shell, body: Any, arguments: Sequence[Field], state: State) -> list[State]:
+    declared = re.findall(r"^\s*local\s+(.*)", body.text.decode(errors="replace"), re.MULTILINE)
+    names = [name for line in declared for name in re.findall(r"(?:^|\s)(\w+)(?==|\s|$)", line)]
+    ends = shell.run(body, replace(state, arguments=tuple(arguments)))
+    return [replace(_returned(restored(e, state, names)), arguments=state.arguments) for e in ends]
+
+
+def _source(shell: Shell, written: Field, arguments: Sequence[Field], state: State) -> list[State]:
+    path = state.absolute(written.known) if written.known else None
+    venv = _ACTIVATION.fullmatch(path or "")
+    if venv and shell.files.is_file(f"{venv[1]}/pyvenv.cfg"):
+        old = state.variables.get("PATH") or (Field(()),)
+        search = Field(plain(posixpath.dirname(venv[0]) + ":") + old[0].text)
+        return [state.assign("PATH", (search,), export=True).finished(True)]
+    if _TOOL_HOOK.search(written.word.text) or (venv and shell.files.is_file(venv[0])):
+        return [replace(state, path_known=False, succeeded=True)]
+    text = read_script(shell.files, written, state)
+    if isinstance(text, Missing):
+        return [state.doubting_variables(text).replacing("*", text).finished(None)]
+    inside = replace(state, script=path or "", arguments=tuple(arguments) or state.arguments)
+    return [
+        replace(
+            _returned(end),
+            script=state.script,
+            arguments=state.arguments if arguments else end.arguments,
+        )
+        for end in shell.run_text(text, inside)
+    ]
+
+
+def _returned(state: State) -> State:
+    return replace(state, flow=Flow.NEXT) if state.flow is Flow.RETURN else state

@@ -1,0 +1,242 @@
+"""Expand a word as a shell does, leaving placeholders for what cannot be known."""
+
+import codecs
+import glob
+import re
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from inferward.domain.missing import Missing
+from inferward.inventory.launch.shell.lexing import unit_end
+from inferward.inventory.launch.shell.state import (
+    Field,
+    Part,
+    State,
+    Text,
+    TooComplexError,
+    as_word,
+    plain,
+    unresolved,
+)
+
+MAX_TEXT = 1 << 20
+_MAX_TRIMMED = 4096
+_PLAIN_NAME = re.compile(r"\$([A-Za-z_]\w*|[0-9@*#?$!-])")
+_BRACED = re.compile(r"(#(?=.))?([A-Za-z_]\w*|\d+|[@*#?])(?:\[([@*]|\d+)\])?(.*)", re.DOTALL)
+_OPERATOR = re.compile(r"(:?[-=+?]|##?|%%?|,,|\^\^|:(?=\d{1,4}$)|$)(.*)", re.DOTALL)
+_SCRIPT_NAMES = ("0", "BASH_SOURCE")
+
+
+class _Piece(NamedTuple):
+    part: Part
+    quoted: bool
+    #: Whether white space in it separates arguments.
+    divides: bool = False
+
+
+#: Stands between the items of "$@".
+_BREAK = _Piece(Part(""), quoted=False)
+
+
+def run_time_value(state: State) -> Missing:
+    return Missing(
+        f"a value that {state.script} works out as it runs",
+        "give the final command with --entrypoint and --",
+    )
+
+
+class Expander:
+    """`state` follows the assignments that `${NAME:=default}` makes."""
+
+    def __init__(self, state: State, substitute: Callable[[str, State], Text]) -> None:
+        self.state = state
+        self._substitute = substitute
+        self._unset_is_empty = False
+
+    def fields(self, raw: str) -> list[Field]:
+        fields: list[Field] = []
+        parts: list[Part] = []
+        splits = False
+
+        def close() -> None:
+            nonlocal splits
+            if parts:
+                fields.append(Field(tuple(parts), splits))
+            parts.clear()
+            splits = False
+
+        for piece in self._bounded(raw):
+            if piece is _BREAK:
+                close()
+            elif piece.part.missing or not piece.divides:
+                parts.append(piece.part)
+                splits = splits or piece.divides
+            else:
+                for number, run in enumerate(re.split(r"[ \t\n]+", piece.part.text)):
+                    if number:
+                        close()
+                    if run:
+                        parts.append(Part(run))
+        close()
+        return fields
+
+    def text(self, raw: str, *, unset_is_empty: bool = False) -> Text:
+        """Without splitting. A test that asks about an unset variable expects its absence."""
+        self._unset_is_empty = unset_is_empty
+        try:
+            return tuple(Part(" ") if p is _BREAK else p.part for p in self._bounded(raw))
+        finally:
+            self._unset_is_empty = False
+
+    def pattern(self, raw: str) -> str | None:
+        pieces = self._bounded(raw)
+        if any(piece.part.missing for piece in pieces) or re.search(r"[@?*+!]\(|\[:", raw):
+            return None
+        text = "".join(glob.escape(p.part.text) if p.quoted else p.part.text for p in pieces)
+        return text.replace("[^", "[!")
+
+    def _bounded(self, raw: str) -> list[_Piece]:
+        pieces = list(self._pieces(raw, quoted=False))
+        if sum(len(piece.part.text) + 16 for piece in pieces) > MAX_TEXT:
+            raise TooComplexError("builds a value past the limit of 1 MiB")
+        return pieces
+
+    def _pieces(self, raw: str, *, quoted: bool, divides: bool = False) -> Iterator[_Piece]:
+        at = 0
+        if not quoted and re.match("~(/|$)", raw):
+            yield from self._parameter("HOME", quoted=True)
+            at = 1
+        while at < len(raw):
+            if name := _PLAIN_NAME.match(raw, at):
+                yield from self._parameter(name[1], quoted=quoted)
+                at = name.end()
+                continue
+            literal = re.compile(r"""[^$\\'"`]+""").match(raw, at)
+            end = literal.end() if literal else unit_end(raw, at, quoted=quoted)
+            unit, at = raw[at:end], end
+            if literal or len(unit) == 1:
+                yield _Piece(Part(unit), quoted, divides)
+            else:
+                yield from self._unit(unit, quoted=quoted)
+
+    def _unit(self, unit: str, *, quoted: bool) -> Iterator[_Piece]:
+        if unit[0] == "\\":
+            kept = unit if quoted and unit[1] not in '$`"\\\n' else unit[1].replace("\n", "")
+            yield _Piece(Part(kept), quoted=True)
+        elif unit[0] == "'":
+            yield _Piece(Part(unit[1:-1]), quoted=True)
+        elif unit[0] == '"':
+            # "$@" with no arguments gives no word at all, where "" gives an empty one.
+            if not re.fullmatch(r'"\$(@|\{(@|\w+\[@\])(:\d+)?\})"', unit):
+                yield _Piece(Part(""), quoted=True)
+            yield from self._pieces(unit[1:-1], quoted=True)
+        elif unit.startswith("$'"):
+            escaped = re.sub(r"\\([nt\\'\"])", _unescape, unit[2:-1])
+            yield _Piece(Part(escaped), quoted=True)
+        elif unit.startswith("${"):
+            yield from self._parameter(unit[2:-1], quoted=quoted)
+        elif unit.startswith("$(("):
+            yield _Piece(Part("$((...))", run_time_value(self.state)), quoted=True)
+        else:
+            source = unit[1:-1] if unit[0] == "`" else unit[2:-1]
+            for part in self._substitute(source, self.state):
+                yield _Piece(part, quoted, not quoted)
+
+    def _parameter(self, inner: str, *, quoted: bool) -> Iterator[_Piece]:
+        match = _BRACED.fullmatch(inner)
+        operation = _OPERATOR.fullmatch(match[4]) if match else None
+        if not match or not operation or (not operation[1] and operation[2]):
+            yield _Piece(Part("${...}", run_time_value(self.state)), quoted, not quoted)
+            return
+        length, name, index, _ = match.groups()
+        operator, operand = operation.groups()
+        many = "@" in (name, index) or "*" in (name, index)
+        items = self._items(name, index, many)
+        word = as_word(tuple(part for item in items for part in item.text))
+        if operator[-1:] in ("-", "=", "+"):
+            # Some literal text makes a value non-empty, whatever else it holds.
+            filled = any(p.text and not p.missing for item in items for p in item.text)
+            if filled or not word.missing:
+                present = filled if operator[0] == ":" else bool(items)
+                if present == (operator[-1] == "+"):
+                    if operator[-1] == "=":
+                        self.state = self.state.assign(name, (Field(self.text(operand)),))
+                    yield from self._pieces(operand, quoted=quoted, divides=not quoted)
+                    return
+                if not present:
+                    return
+        elif not (items or many or name.isdigit() or self._unset_is_empty or length):
+            if name not in self.state.variables:
+                why = Missing(f"the value of ${name}", f"pass it with --env {name}=...")
+                items = (unresolved(f"${name}", why),)
+        elif length or operator[-1:] not in ("", "?"):
+            items = self._changed(items, "length" if length else operator, operand, many)
+        for number, item in enumerate(items):
+            if number:
+                yield _Piece(Part(" "), quoted) if quoted and "*" in (name, index) else _BREAK
+            divides = not quoted or (many and item.splits)
+            for part in item.text:
+                yield _Piece(part, quoted, divides and (not quoted or part.missing is not None))
+
+    def _items(self, name: str, index: str | None, many: bool) -> tuple[Field, ...]:
+        state = self.state
+        unknown = (unresolved(f"${name}", state.open_variables or run_time_value(state)),)
+        if name in _SCRIPT_NAMES:
+            return (Field(plain(state.name if name == "0" else state.script)),)
+        if name == "#":
+            return self._changed(state.arguments, "length", "", many=True)
+        if name == "?" and state.succeeded:
+            return (Field(plain("0")),)
+        if name == "PWD" and state.folder:
+            return (Field(plain(state.folder)),)
+        if name in ("@", "*") or name.isdigit():
+            items, position = state.arguments, int(name[:9]) - 1 if name.isdigit() else 0
+        elif name in state.variables:
+            items, position = state.variables[name], int(index[:9]) if index and not many else 0
+        elif state.open_variables or not re.match(r"\w", name) or name in _SET_BY_THE_SYSTEM:
+            return (Field(unknown[0].text, splits=many),)
+        else:
+            return ()
+        if many:
+            return items
+        uncounted = next((item for item in items[: position + 1] if item.splits), None)
+        return (Field(uncounted.text),) if uncounted else items[position : position + 1]
+
+    def _changed(
+        self, items: tuple[Field, ...], operator: str, operand: str, many: bool
+    ) -> tuple[Field, ...]:
+        unknown = (unresolved("${...}", run_time_value(self.state), splits=many),)
+        if many and any(item.splits for item in items):
+            return unknown
+        if many and operator == "length":
+            return (Field(plain(str(len(items)))),)
+        if many:
+            sliced = operator == ":" and items == self.state.arguments and int(operand) > 0
+            return items[int(operand) - 1 :] if sliced else unknown
+        text, pattern = items[0].known if items else "", self.pattern(operand)
+        if text is None or pattern is None or len(text) > _MAX_TRIMMED:
+            return unknown
+        return (Field(plain(_operated(text, operator, pattern))),)
+
+
+_SET_BY_THE_SYSTEM = frozenset(
+    {"HOME", "HOSTNAME", "UID", "EUID", "PPID", "PWD", "RANDOM", "SECONDS", "BASH_VERSION"}
+)
+
+
+def _unescape(match: re.Match[str]) -> str:
+    return codecs.decode(match[0], "unicode_escape")
+
+
+def _operated(text: str, operator: str, operand: str) -> str:
+    if operator in ("length", ",,", "^^"):
+        return {"length": str(len(text)), ",,": text.lower(), "^^": text.upper()}[operator]
+    if operator == ":":
+        return text[int(operand) :]
+    cuts = range(len(text) + 1)
+    if operator[0] == "#":
+        heads = reversed(cuts) if operator == "##" else cuts
+        return text[next((at for at in heads if fnmatchcase(text[:at], operand)), 0) :]
+    tails = cuts if operator == "%%" else reversed(cuts)
+    return text[: next((at for at in tails if fnmatchcase(text[at:], operand)), len(text))]

@@ -1,0 +1,257 @@
+"""A script's control flow. Where a condition cannot be known, both ways are followed."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+from inferward.inventory.images.filesystem import FileSystem
+from inferward.inventory.launch.shell import builtins, lexing
+from inferward.inventory.launch.shell.commands import Spawn, apply_redirections, run_simple
+from inferward.inventory.launch.shell.expansion import Expander, run_time_value
+from inferward.inventory.launch.shell.state import (
+    Field,
+    Flow,
+    Part,
+    State,
+    Text,
+    TooComplexError,
+    as_word,
+)
+
+MAX_PATHS = 128
+MAX_STEPS = 30_000
+_MAX_ROUNDS = 200
+_SIMPLE = frozenset(
+    {"command", "declaration_command", "unset_command", "test_command"}
+    | {"variable_assignment", "variable_assignments"}
+)
+_ASSIGNED = re.compile(r"\b([A-Za-z_]\w*)(?:\[[^]]*\])?(?:[-+*/]?=(?!=)|\+\+|--(?![\w-]))")
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _statements(nodes: Iterable[Node]) -> list[Node]:
+    return [node for node in nodes if node.is_named and node.type != "comment"]
+
+
+def _distinct(states: Iterable[State]) -> list[State]:
+    kept: list[State] = []
+    for state in states:
+        if state not in kept:
+            kept.append(state)
+        if len(kept) > MAX_PATHS:
+            raise TooComplexError(f"branches in more than {MAX_PATHS} ways")
+    return kept
+
+
+def _where(states: Iterable[State], succeeded: bool) -> list[State]:
+    """The paths that may go on with this status."""
+    going = (state for state in states if state.flow is Flow.NEXT)
+    return [state.finished(succeeded) for state in going if state.succeeded in (succeeded, None)]
+
+
+def _left(states: Iterable[State]) -> list[State]:
+    return [state for state in states if state.flow is not Flow.NEXT]
+
+
+class Interpreter:
+    def __init__(self, files: FileSystem, spawn: Spawn) -> None:
+        self.files = files
+        self.spawn = spawn
+        self._parser = Parser(Language(tree_sitter_bash.language()))
+        self._steps = 0
+
+    def expander(self, state: State) -> Expander:
+        return Expander(state, self._substitute)
+
+    def run_text(self, text: str, state: State) -> list[State]:
+        root = self._parser.parse(text.encode(errors="replace") + b"\n").root_node
+        if root.has_error:
+            raise TooComplexError("could not be parsed")
+        return self.run(root, state)
+
+    def run(self, node: Node, state: State, tail: str = "") -> list[State]:
+        """`tail` holds the redirections, and the words after them, of the last command."""
+        self._steps += 1
+        if self._steps > MAX_STEPS:
+            raise TooComplexError(f"takes more than {MAX_STEPS:,} steps")
+        parts = _statements(node.children)
+        if node.type in _SIMPLE:
+            return run_simple(self, f"{_text(node)} {tail}", state)
+        if tail and node.type not in ("list", "pipeline", "negated_command"):
+            expander = self.expander(state)
+            apply_redirections(lexing.split(tail), expander)
+            state = expander.state
+        match node.type:
+            case "redirected_statement":
+                return self._redirected(node, state)
+            case "list":
+                onward = any(child.type == "&&" for child in node.children)
+                return self._then(self.run(parts[0], state), onward, parts[1], tail)
+            case "pipeline":
+                states = [state]
+                for part in parts:
+                    own = tail if part == parts[-1] else ""
+                    states = [s.after(end) for s in states for end in self.run(part, s, own)]
+                unknown = (Part("$(...)", run_time_value(state)),)
+                return _distinct(replace(s, output=state.output).printing(unknown) for s in states)
+            case "negated_command":
+                ends = self.run(parts[0], state, tail)
+                return [e if e.succeeded is None else e.finished(not e.succeeded) for e in ends]
+            case "subshell":
+                return [state.after(end) for end in self._sequence(parts, [state])]
+            case "function_definition":
+                defined = {_text(parts[0]): parts[1]}
+                return [replace(state, functions={**state.functions, **defined})]
+            case "if_statement":
+                return self._if(node.children, [state])
+            case "case_statement":
+                return self._case(parts[0], parts[1:], state)
+            case "for_statement":
+                return self._for(node, state)
+            case "while_statement":
+                return self._while(node, state)
+            case "c_style_for_statement":
+                return self._any_number_of_times(node, parts[-1], state)
+            case "compound_statement" if _text(node).startswith("(("):
+                return [self._forgetting(node, state).finished(None)]
+            case "program" | "compound_statement" | "do_group":
+                return self._sequence(parts, [state])
+        raise TooComplexError("uses syntax that is not followed")
+
+    def _sequence(self, nodes: Iterable[Node], states: list[State]) -> list[State]:
+        for node in nodes:
+            going = _distinct(s for s in states if s.flow is Flow.NEXT)
+            ends = [end for state in going for end in self.run(node, state)]
+            if node.next_sibling and node.next_sibling.type == "&":
+                ends = [state.after(end) for state in going for end in ends]
+            states = _distinct(_left(states) + ends)
+        return states
+
+    def _then(self, states: list[State], onward: bool, node: Node, tail: str = "") -> list[State]:
+        ends = [end for state in _where(states, onward) for end in self.run(node, state, tail)]
+        return _distinct(_left(states) + _where(states, not onward) + ends)
+
+    def _redirected(self, node: Node, state: State) -> list[State]:
+        body = node.child_by_field_name("body")
+        redirects = [part for part in _statements(node.children) if part != body]
+        tail, after = "", []
+        for redirect in redirects:
+            if redirect.type != "heredoc_redirect":
+                tail += f" {_text(redirect)}"
+                continue
+            # The rest of a here-document's first line hangs under it.
+            for part in _statements(redirect.children):
+                if part.type == "pipeline" or part == redirect.child_by_field_name("right"):
+                    after.append(part)
+                elif not part.type.startswith("heredoc_"):
+                    tail += f" {_text(part)}"
+        ends = self.run(body, state, tail) if body else run_simple(self, tail, state)
+        return self._sequence(after, ends)
+
+    def _if(self, children: list[Node], states: list[State]) -> list[State]:
+        then = next(at for at, child in enumerate(children) if child.type == "then")
+        tested = self._sequence(_statements(children[:then]), states)
+        rest = _statements(children[then:])
+        clauses = [node for node in rest if node.type in ("elif_clause", "else_clause")]
+        taken = self._sequence([n for n in rest if n not in clauses], _where(tested, True))
+        others = [state.finished(True) for state in _where(tested, False)]
+        if clauses and clauses[0].type == "elif_clause":
+            others = self._if([*clauses[0].children, *clauses[1:]], others)
+        elif clauses:
+            others = self._sequence(_statements(clauses[0].children), others)
+        return _distinct(_left(tested) + taken + others)
+
+    def _case(self, subject: Node, items: list[Node], state: State) -> list[State]:
+        expander = self.expander(state)
+        word = as_word(expander.text(_text(subject), unset_is_empty=True))
+        ends: list[State] = []
+        for item in items:
+            if item.child_by_field_name("fallthrough"):
+                raise TooComplexError("lets a case fall through")
+            values = item.children_by_field_name("value")
+            patterns = [expander.pattern(_text(value)) for value in values]
+            sure = "*" in patterns or (
+                not word.missing
+                and any(p is not None and fnmatchcase(word.text, p) for p in patterns)
+            )
+            if sure or word.missing or None in patterns:
+                body = [node for node in _statements(item.children) if node not in values]
+                ends += self._sequence(body, [state])
+            if sure:
+                return _distinct(ends)
+        return _distinct([*ends, state])
+
+    def _for(self, node: Node, state: State) -> list[State]:
+        variable, *values, body = _statements(node.children)
+        words = lexing.split(" ".join(map(_text, values))) or ['"$@"']
+        items: list[Field] = [f for word in words for f in self.expander(state).fields(word)]
+        globbed = any(re.search(r"[*?{]", re.sub(r"\$\{.*?\}|\$\*", "", w)) for w in words)
+        if globbed or any(item.splits for item in items):
+            return self._any_number_of_times(node, body, builtins.forgotten(_text(variable), state))
+        done: list[State] = []
+        states = [state]
+        for item in items:
+            states = self._round(body, [s.assign(_text(variable), (item,)) for s in states], done)
+        return _distinct(done + states)
+
+    def _while(self, node: Node, state: State) -> list[State]:
+        *condition, body = _statements(node.children)
+        onward = node.children[0].type == "while"
+        done: list[State] = []
+        states, seen = [state], []
+        for _ in range(_MAX_ROUNDS):
+            tested = self._sequence(condition, states)
+            if any(s.succeeded is None for s in tested):
+                break
+            done += _left(tested) + _where(tested, not onward)
+            seen += states
+            states = [s for s in self._round(body, _where(tested, onward), done) if s not in seen]
+            if not states:
+                return _distinct(done)
+        else:
+            tested = [state]
+        return _distinct(
+            done + [e for s in tested for e in self._any_number_of_times(node, body, s)]
+        )
+
+    def _round(self, body: Node, states: list[State], done: list[State]) -> list[State]:
+        """One turn of a loop. Gives the paths that go round again, and adds the others to `done`."""
+        again = []
+        for end in self._sequence([body], states):
+            if end.flow in (Flow.NEXT, Flow.CONTINUE):
+                again.append(replace(end, flow=Flow.NEXT))
+            else:
+                done.append(replace(end, flow=Flow.NEXT) if end.flow is Flow.BREAK else end)
+        return _distinct(again)
+
+    def _any_number_of_times(self, loop: Node, body: Node, state: State) -> list[State]:
+        """Whatever the loop may assign is unknown, before a turn and after it."""
+        done = [self._forgetting(loop, state)]
+        again = self._round(body, done[:], done)
+        return _distinct(self._forgetting(loop, end).finished(None) for end in done + again)
+
+    def _forgetting(self, node: Node, state: State) -> State:
+        text = _text(node)
+        called = (body for name, body in state.functions.items() if name in text)
+        text += "\n".join(map(_text, called))
+        for name in sorted(set(_ASSIGNED.findall(text)) - {"IFS"}):
+            state = builtins.forgotten(name, state)
+        moves_arguments = re.search(r"\bshift\b|\bset\s+--", text)
+        return builtins.forgotten_arguments(state) if moves_arguments else state
+
+    def _substitute(self, source: str, state: State) -> Text:
+        ends = self.run_text(source, replace(state, output=()))
+        outputs = {end.output for end in ends}
+        output = outputs.pop() if len(outputs) == 1 else None
+        if output is None or source.lstrip().startswith("<"):
+            return (Part("$(...)", run_time_value(state)),)
+        return (
+            (*output[:-1], output[-1]._replace(text=output[-1].text.rstrip("\n"))) if output else ()
+        )

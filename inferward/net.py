@@ -1,0 +1,233 @@
+"""The one HTTP client: time-outs, retries, redirects, proxies, private CAs and the offline rule."""
+
+import ipaddress
+import ssl
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Lock
+
+import httpx
+
+from inferward.domain.errors import BadInputError, OfflineError, OutOfReachError
+from inferward.settings import Settings
+
+ATTEMPTS = 4
+FIRST_PAUSE = 0.25
+MAX_PAUSE = 30
+MAX_REDIRECTS = 10
+_TIMEOUT = httpx.Timeout(60, connect=10)
+_RETRIED = frozenset({408, 429, 500, 502, 503, 504})
+_CERTIFICATE_FOLDERS = (
+    "/etc/docker/certs.d",
+    "/etc/containers/certs.d",
+    "~/.docker/certs.d",
+    "~/.config/containers/certs.d",
+)
+
+
+class NotTlsError(OutOfReachError):
+    """The host answered, but not with TLS."""
+
+
+class BrokenReplyError(OutOfReachError):
+    """The connection broke in the middle of a reply."""
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def check_offline_rule(settings: Settings, address: str) -> None:
+    url = _parse(address)
+    if settings.offline and not _is_listed(url, settings.allowed_hosts):
+        raise OfflineError(
+            f"{_place(url)} was not contacted, since INFERWARD_OFFLINE is set and "
+            "INFERWARD_ALLOWED_HOSTS does not name it"
+        )
+
+
+class Reply:
+    def __init__(self, response: httpx.Response, redirected: bool) -> None:
+        self._response = response
+        self.status = response.status_code
+        self.headers: Mapping[str, str] = response.headers
+        #: Only the host: the rest of a redirect's address is often a signed secret.
+        self.place = _place(response.url)
+        #: Whether it comes from another origin than the one that was asked.
+        self.redirected = redirected
+
+    def chunks(self, size: int) -> Iterator[bytes]:
+        """The body as stored. What arrived before a break is yielded first."""
+        held: list[bytes] = []
+        count = 0
+        try:
+            for piece in self._response.iter_raw():
+                held.append(piece)
+                count += len(piece)
+                if count >= size:
+                    yield b"".join(held)
+                    held, count = [], 0
+        except httpx.TransportError:
+            yield b"".join(held)
+            raise BrokenReplyError(f"the connection to {self.place} broke") from None
+        yield b"".join(held)
+
+    def read(self, limit: int) -> bytes:
+        body = bytearray()
+        try:
+            for piece in self._response.iter_bytes():
+                body += piece
+                if len(body) > limit:
+                    raise BadInputError(f"{self.place} sent more than the limit of {limit:,} bytes")
+        except httpx.HTTPError:
+            raise BrokenReplyError(f"the connection to {self.place} broke") from None
+        return bytes(body)
+
+
+class Client:
+    def __init__(self, settings: Settings, attempts: int = ATTEMPTS) -> None:
+        self._settings = settings
+        self._attempts = attempts
+        self._clients: dict[tuple[str, str], httpx.Client] = {}
+        self._lock = Lock()
+
+    def close(self) -> None:
+        for client in self._clients.values():
+            client.close()
+
+    def allows_plain_http(self, address: str) -> bool:
+        return _is_listed(_parse(address), self._settings.plain_http_hosts)
+
+    @contextmanager
+    def open(
+        self,
+        address: str,
+        headers: Mapping[str, str] | None = None,
+        form: Mapping[str, str] | None = None,
+    ) -> Iterator[Reply]:
+        """GET, or POST a form. Credentials never follow a redirect to another origin."""
+        url = first = _parse(address)
+        sent = {"User-Agent": "inferward", "Accept-Encoding": "identity", **(headers or {})}
+        for _ in range(MAX_REDIRECTS + 1):
+            elsewhere = (url.scheme, url.netloc) != (first.scheme, first.netloc)
+            if elsewhere:
+                sent.pop("Authorization", None)
+                form = None
+            response = self._send(url, sent, form)
+            try:
+                if not response.has_redirect_location:
+                    yield Reply(response, elsewhere)
+                    return
+            finally:
+                response.close()
+            url = _parse(response.headers["location"], base=url)
+        raise OutOfReachError(f"{_place(first)} redirected more than {MAX_REDIRECTS} times")
+
+    def _send(
+        self, url: httpx.URL, headers: Mapping[str, str], form: Mapping[str, str] | None
+    ) -> httpx.Response:
+        check_offline_rule(self._settings, str(url))
+        if url.scheme != "https" and not (
+            url.scheme == "http" and self.allows_plain_http(str(url))
+        ):
+            raise BadInputError(
+                f"{_place(url)} would be contacted without TLS; "
+                "if that is meant, name it in INFERWARD_PLAIN_HTTP_HOSTS"
+            )
+        client = self._client(url)
+        request = client.build_request("POST" if form else "GET", url, headers=headers, data=form)
+        attempt = 0
+        while True:
+            pause = FIRST_PAUSE * 2**attempt
+            attempt += 1
+            try:
+                response = client.send(request, stream=True)
+            except httpx.TransportError as error:
+                if attempt == self._attempts or isinstance(
+                    error, httpx.ConnectError | httpx.ConnectTimeout | httpx.LocalProtocolError
+                ):
+                    raise _failure(url, error) from None
+            else:
+                if response.status_code not in _RETRIED or attempt == self._attempts:
+                    return response
+                response.close()
+                asked = response.headers.get("retry-after", "")
+                pause = min(int(asked[:9]), MAX_PAUSE) if asked.isdecimal() else pause
+            time.sleep(pause)
+
+    def _client(self, url: httpx.URL) -> httpx.Client:
+        key = (url.scheme, _place(url))
+        with self._lock:
+            if key not in self._clients:
+                # A context that trusts nothing spares plain HTTP the loading of every CA.
+                tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+                if url.scheme == "https":
+                    tls = self._tls_context(_place(url))
+                try:
+                    self._clients[key] = httpx.Client(
+                        verify=tls, timeout=_TIMEOUT, trust_env=not is_loopback(url.host)
+                    )
+                except (ImportError, ValueError, httpx.InvalidURL):
+                    raise BadInputError(
+                        "the proxy in HTTPS_PROXY or ALL_PROXY cannot be used; name an HTTP proxy"
+                    ) from None
+            return self._clients[key]
+
+    def _tls_context(self, place: str) -> ssl.SSLContext:
+        """The system's CAs, the user's, and those that Docker and Podman keep for this host."""
+        context = ssl.create_default_context()
+        if not (context.get_ca_certs() or ssl.get_default_verify_paths().capath):
+            context = httpx.create_ssl_context()
+        files = [self._settings.ca_file] if self._settings.ca_file else []
+        for folder in _CERTIFICATE_FOLDERS:
+            files += sorted((Path(folder).expanduser() / place).glob("*.c*rt"))
+        for file in files:
+            try:
+                if file.suffix == ".cert" and file != self._settings.ca_file:
+                    context.load_cert_chain(file, file.with_suffix(".key"))
+                else:
+                    context.load_verify_locations(file)
+            except OSError as error:
+                cause = "it is no PEM file" if isinstance(error, ssl.SSLError) else error.strerror
+                raise BadInputError(f"cannot use the certificate {file}: {cause}") from None
+        return context
+
+
+def _parse(address: str, base: httpx.URL | None = None) -> httpx.URL:
+    try:
+        return base.join(address) if base else httpx.URL(address)
+    except (httpx.InvalidURL, ValueError):
+        raise BadInputError("an address is not a valid URL") from None
+
+
+def _place(url: httpx.URL) -> str:
+    return url.netloc.decode()
+
+
+def _is_listed(url: httpx.URL, hosts: frozenset[str]) -> bool:
+    port = url.port or (443 if url.scheme == "https" else 80)
+    return is_loopback(url.host) or url.host in hosts or f"{url.host}:{port}" in hosts
+
+
+def _failure(url: httpx.URL, error: httpx.TransportError) -> OutOfReachError:
+    place, text = _place(url), str(error)
+    if "CERTIFICATE_VERIFY_FAILED" in text:
+        cause = text.partition("verify failed: ")[2].partition(" (_ssl")[0]
+        return OutOfReachError(
+            f"the certificate of {place} is not trusted ({cause}); "
+            "name its CA's file in INFERWARD_CA_FILE"
+        )
+    if any(sign in text for sign in ("WRONG_VERSION_NUMBER", "record layer failure")):
+        return NotTlsError(
+            f"{place} does not speak TLS; if that is meant, name it in INFERWARD_PLAIN_HTTP_HOSTS"
+        )
+    if isinstance(error, httpx.LocalProtocolError):
+        # Its text would quote the header.
+        return OutOfReachError(f"the credentials for {place} hold characters that HTTP forbids")
+    cause = "it timed out" if isinstance(error, httpx.TimeoutException) else text
+    return OutOfReachError(f"cannot reach {place}: {cause or type(error).__name__}")

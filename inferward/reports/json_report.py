@@ -1,0 +1,130 @@
+"""The report for programs. Fields are only ever added."""
+
+import json
+import math
+
+from inferward.domain.component import Component
+from inferward.domain.finding import Assessment, Finding, Plan
+from inferward.domain.launch import Launch, Value
+from inferward.domain.missing import Missing
+from inferward.domain.report import Report
+
+SCHEMA_VERSION = 1
+
+
+def render_json(report: Report) -> str:
+    document = {
+        "schema_version": SCHEMA_VERSION,
+        "warnings": report.warnings,
+        "skipped": [{"target": s.target, "reason": s.reason} for s in report.skipped],
+        "advisory_data": [{"source": "catalogue", "as_of": f"{report.catalogue_as_of}T00:00:00Z"}],
+        "deployments": [_deployment(assessment) for assessment in report.assessments],
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _deployment(assessment: Assessment) -> dict[str, object]:
+    deployment = assessment.deployment
+    image, model = deployment.image, deployment.model
+    return {
+        "id": deployment.id,
+        "revision": deployment.revision,
+        "name": deployment.name,
+        "engine": deployment.engine,
+        "image": {"reference": image.reference, "digest": image.digest, "platform": image.platform},
+        "components": [_component(component) for component in deployment.components],
+        "launch": _launch(deployment.launch),
+        "model": {"name": model.name, "architectures": model.architectures, "source": model.source},
+        "findings": [_finding(finding) for finding in assessment.findings],
+        "past_last_affected": assessment.past_last_affected,
+        "releases_behind": assessment.releases_behind,
+        "newest_release": assessment.newest_release,
+        "plan": _plan(assessment.plan),
+        "controls": [],
+    }
+
+
+def _component(component: Component) -> dict[str, object]:
+    return {
+        "name": component.name,
+        "version": component.version,
+        "serving": component.serving,
+        "evidence": [{"path": e.path, "layer": e.layer} for e in component.evidence],
+        "python_package": component.python_package,
+        "role": component.role,
+        "bundled_in": component.bundled_in,
+        "commit": component.commit,
+        "vendor_build": component.vendor_build,
+        "note": component.note,
+        "missing": component.missing and _missing(component.missing),
+    }
+
+
+def _launch(launch: Launch) -> dict[str, object]:
+    return {
+        "program": launch.program,
+        "flags": _finite(dict(launch.flags.values)),
+        "env": launch.env.values,
+        "unresolved": [missing.what for missing in launch.unresolved],
+        "doubted_flags": sorted(launch.flags.doubted),
+    }
+
+
+def _finite(value: Value) -> Value:
+    """JSON has no spelling for infinity or NaN."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_finite(item) for item in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _finding(finding: Finding) -> dict[str, object]:
+    advisory = finding.advisory
+    return {
+        "id": advisory.id,
+        "aliases": advisory.aliases,
+        "title": advisory.title,
+        "component": finding.component.name,
+        "version": finding.component.version,
+        "severity": advisory.severity,
+        "score": advisory.score,
+        "verdict": finding.verdict,
+        "reason": finding.reason,
+        "fixed_in": finding.fixed_in,
+        "missing": [_missing(missing) for missing in finding.missing],
+        "has_condition": bool(advisory.active or advisory.reachable),
+        "leads": finding.leads,
+        "kev": advisory.kev is not None,
+        "malicious": advisory.malicious,
+    }
+
+
+def _plan(plan: Plan) -> dict[str, object]:
+    step = plan.next_input
+    return {
+        "upgrades": [
+            {
+                "component": upgrade.component,
+                "from": upgrade.current,
+                "to": upgrade.release,
+                "bundled_in": upgrade.bundled_in,
+                "clears": upgrade.clears,
+                "left": upgrade.left,
+                "nearer": upgrade.nearer
+                and {"to": upgrade.nearer, "brings": upgrade.nearer_brings},
+            }
+            for upgrade in plan.upgrades
+        ],
+        "launch_changes": [
+            {"change": change.change, "effect": change.effect, "closes": change.closes}
+            for change in plan.launch_changes
+        ],
+        "no_fix": plan.no_fix,
+        "next_input": step
+        and {**_missing(step.missing), "concerns": step.concerns, "settles": step.settles},
+    }
+
+
+def _missing(missing: Missing) -> dict[str, str]:
+    return {"what": missing.what, "settle": missing.settle}

@@ -1,0 +1,46 @@
+"""Settings, read from the environment."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from inferward.domain.errors import BadInputError
+
+
+@dataclass(frozen=True)
+class Settings:
+    cache: Path
+    offline: bool = False
+    #: Each `host` or `host:port`.
+    allowed_hosts: frozenset[str] = frozenset()
+    plain_http_hosts: frozenset[str] = frozenset()
+    ca_file: Path | None = None
+    rule_folders: tuple[Path, ...] = ()
+
+    @classmethod
+    def from_environment(cls) -> "Settings":
+        home, ca_file = os.environ.get("INFERWARD_HOME"), os.environ.get("INFERWARD_CA_FILE")
+        rules = os.environ.get("INFERWARD_RULES", "").split(os.pathsep)
+        return cls(
+            cache=Path(home, "cache").expanduser()
+            if home
+            else platformdirs.user_cache_path("inferward"),
+            offline=_switch("INFERWARD_OFFLINE"),
+            allowed_hosts=_hosts("INFERWARD_ALLOWED_HOSTS"),
+            plain_http_hosts=_hosts("INFERWARD_PLAIN_HTTP_HOSTS"),
+            ca_file=Path(ca_file).expanduser() if ca_file else None,
+            rule_folders=tuple(Path(folder).expanduser() for folder in rules if folder),
+        )
+
+
+def _switch(name: str) -> bool:
+    value = os.environ.get(name, "").strip().lower()
+    if value not in ("", "0", "false", "no", "off", "1", "true", "yes", "on"):
+        raise BadInputError(f"{name} is '{value}'; set it to 1 or 0")
+    return value in ("1", "true", "yes", "on")
+
+
+def _hosts(name: str) -> frozenset[str]:
+    return frozenset(os.environ.get(name, "").lower().replace(",", " ").split())
