@@ -1,5 +1,6 @@
 """The `inferward` command, and the one place where errors become a message and an exit status."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -48,6 +49,8 @@ def run(arguments: Sequence[str] | None = None) -> None:
     if "--" in words:
         at = words.index("--")
         words, server_arguments = words[:at], tuple(words[at + 1 :])
+    # A scan builds a few hundred thousand small objects and no cycles worth collecting.
+    gc.set_threshold(1_000_000)
     try:
         app(words, prog_name="inferward", obj=server_arguments)
     except InferwardError as error:

@@ -10,7 +10,7 @@ from inferward.domain.component import ENGINES
 from inferward.domain.versions import parse_version
 
 CATALOGUE = load_catalogue()
-REFERENCE = Path(__file__).parents[2] / "shared" / "advisories.md"
+REFERENCE = Path(__file__).parents[3] / "shared" / "advisories.md"
 ADVISORY_ID = re.compile(r"GHSA(?:-\w{4}){3}|(?:CVE|PYSEC|BIT-python)-\d{4}-\d+")
 SEVERITIES = {"C": "critical", "H": "high", "M": "medium", "L": "low"}
 

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeAlias
 
 from inferward.domain.component import Evidence
@@ -34,8 +33,11 @@ class FileSystem:
         self._layers = layers
         self._reread = reread
         self._tree = Tree()
+        self._found: dict[str, list[str]] = {}
         for position, layer in enumerate(layers):
             self._tree.apply(position, layer.index.entries)
+        self._folders = list(self._tree.folders())
+        self._names = list(set[str]().union(*(folder for _, folder in self._folders)))
         #: How often `content` was asked for a file that is there.
         self.content_reads = 0
         #: Whether something that was asked for had gone by in a stream that cannot be read again.
@@ -71,8 +73,14 @@ class FileSystem:
 
     def find(self, name: str) -> list[str]:
         """Every file, folder and link whose whole base name matches the pattern."""
-        matching = filter(re.compile(name).fullmatch, self._folders_by_name)
-        return sorted(f"{folder}/{n}" for n in matching for folder in self._folders_by_name[n])
+        if name not in self._found:
+            names = set(filter(re.compile(name).fullmatch, self._names))
+            holders = (
+                [f for f in self._folders if not f[1].keys().isdisjoint(names)] if names else []
+            )
+            paths = (f"{path}/{n}" for path, folder in holders for n in names.intersection(folder))
+            self._found[name] = sorted(paths)
+        return list(self._found[name])
 
     def evidence(self, path: str) -> Evidence:
         file = self._file(path)
@@ -129,11 +137,3 @@ class FileSystem:
     def _file(self, path: str) -> File | None:
         found = self._tree.look_up(path)
         return found[1] if found and isinstance(found[1], File) else None
-
-    @cached_property
-    def _folders_by_name(self) -> dict[str, list[str]]:
-        folders: dict[str, list[str]] = defaultdict(list)
-        for path, folder in self._tree.names():
-            for name in folder:
-                folders[name].append(path)
-        return folders

@@ -11,9 +11,10 @@ from queue import Empty, Queue
 from threading import Event, Thread
 from typing import Protocol, TypeAlias, cast
 
-from isal import igzip_lib, isal_zlib
+from isal import isal_zlib
 
 from inferward.domain.errors import BadInputError
+from inferward.inventory.images.gzip_member import GzipMember
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -22,7 +23,7 @@ else:
 
 Chunks: TypeAlias = Generator[bytes, None, None]
 
-CHUNK = 1 << 20
+CHUNK = 1 << 18
 _READ_AHEAD = 8
 
 
@@ -41,7 +42,7 @@ class _Decompressor(Protocol):
 
 
 _FORMATS: dict[bytes, Callable[[], _Decompressor]] = {
-    b"\x1f\x8b\x08": lambda: igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP),
+    b"\x1f\x8b\x08": GzipMember,
     b"\x28\xb5\x2f\xfd": zstd.ZstdDecompressor,
     # A zstd stream may open with a skippable frame.
     **{bytes([0x50 + n]) + b"\x2a\x4d\x18": zstd.ZstdDecompressor for n in range(16)},
@@ -49,11 +50,12 @@ _FORMATS: dict[bytes, Callable[[], _Decompressor]] = {
     **{b"BZh%d1AY&SY" % level: bz2.BZ2Decompressor for level in range(1, 10)},
 }
 # isal's stubs do not declare its error as a class.
-CORRUPTION: tuple[type[Exception], ...] = (
+_CORRUPTION: tuple[type[Exception], ...] = (
     cast("type[Exception]", isal_zlib.error),
     zstd.ZstdError,
     lzma.LZMAError,
     OSError,
+    ValueError,
 )
 _MAGIC_SIZE = max(map(len, _FORMATS))
 
@@ -136,7 +138,7 @@ def inflated(chunks: Iterator[bytes]) -> Chunks:
                 decompressor = begin()
             try:
                 output = decompressor.decompress(chunk, CHUNK)
-            except CORRUPTION:
+            except _CORRUPTION:
                 raise DamagedError("its compressed data is corrupt") from None
             chunk = decompressor.unused_data if decompressor.eof else b""
             yield output

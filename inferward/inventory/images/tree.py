@@ -37,17 +37,23 @@ class Tree:
                     _ensure_folder(self._make_folder(parent), name)
             for path in whiteouts:
                 self._white_out(path)
-        last_parent, folder = "", self._root
+        # Spares most entries a walk from the root.
+        folders: dict[str, Folder] = {}
         for number, (path, kind, detail) in enumerate(entries):
             parent, _, name = path.rpartition("/")
             if not name or name.startswith(_WHITEOUT):
                 continue
-            if parent != last_parent:
-                last_parent, folder = parent, self._make_folder(parent)
+            if (folder := folders.get(parent)) is None:
+                folder = folders[parent] = self._make_folder(parent)
+            # Replacing a link or a folder changes where known paths lead.
+            if name in folder and not isinstance(
+                folder[name], dict if kind == tar.FOLDER else File
+            ):
+                folders.clear()
             if isinstance(detail, int):
                 folder[name] = File(layer, number, detail)
             elif kind == tar.FOLDER:
-                _ensure_folder(folder, name)
+                folders[path] = _ensure_folder(folder, name)
             elif kind == tar.SYMLINK:
                 folder[name] = detail
             elif kind == tar.HARDLINK:
@@ -62,7 +68,7 @@ class Tree:
         """The real path and its node; None where it is absent, or past the link depth."""
         return self._descend(path, follow=follow, create=False)
 
-    def names(self) -> Iterator[tuple[str, Folder]]:
+    def folders(self) -> Iterator[tuple[str, Folder]]:
         """Every folder, by its real path ("" for the root)."""
         waiting = [("", self._root)]
         while waiting:

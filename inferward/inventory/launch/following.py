@@ -276,8 +276,10 @@ class Follower:
         """A program that is not looked into may write any path that it is given."""
         words = [field.word.text for field in arguments]
         runs_server = any(
-            (programs.server_of(posixpath.basename(word), arguments[at + 1 :])
-            and (word.startswith("vllm") or len(words) > at + 1))
+            (
+                programs.server_of(posixpath.basename(word), arguments[at + 1 :])
+                and (word.startswith("vllm") or len(words) > at + 1)
+            )
             or word in programs.MODULES
             for at, word in enumerate(words)
         )

@@ -11,15 +11,101 @@ PYTHON = re.compile(r"(platform-)?python[\d.]*t?")
 
 #: These run the command among their arguments as it is, in the same environment.
 WRAPPERS = frozenset(
-    ["nohup", "nice", "ionice", "stdbuf", "setsid", "tini", "tini-static", "dumb-init", "catatonit", "docker-init", "gosu", "su-exec", "chpst", "setpriv", "numactl", "taskset", "timeout", "chrt", "prlimit", "unbuffer", "busybox", "time", "opentelemetry-instrument", "ddtrace-run", "nvidia_entrypoint.sh"]
+    [
+        "nohup",
+        "nice",
+        "ionice",
+        "stdbuf",
+        "setsid",
+        "tini",
+        "tini-static",
+        "dumb-init",
+        "catatonit",
+        "docker-init",
+        "gosu",
+        "su-exec",
+        "chpst",
+        "setpriv",
+        "numactl",
+        "taskset",
+        "timeout",
+        "chrt",
+        "prlimit",
+        "unbuffer",
+        "busybox",
+        "time",
+        "opentelemetry-instrument",
+        "ddtrace-run",
+        "nvidia_entrypoint.sh",
+    ]
 )
 #: These run it in an environment of their own choosing.
 ENVIRONMENT_TOOLS = frozenset(
-    ["uv", "uvx", "conda", "mamba", "micromamba", "poetry", "pipenv", "pixi", "pdm", "pyenv", "sudo", "runuser"]
+    [
+        "uv",
+        "uvx",
+        "conda",
+        "mamba",
+        "micromamba",
+        "poetry",
+        "pipenv",
+        "pixi",
+        "pdm",
+        "pyenv",
+        "sudo",
+        "runuser",
+    ]
 )
 #: These start no server, and write no file that they are given.
 IDLE = frozenset(
-    ["sleep", "tail", "cat", "ls", "echo", "printf", "test", "[", "true", "false", "wait", "grep", "egrep", "head", "wc", "date", "hostname", "id", "nproc", "uname", "which", "type", "env", "printenv", "nvidia-smi", "rocm-smi", "ldconfig", "mkdir", "chmod", "chown", "kill", "pkill", "ps", "df", "free", "stat", "seq", "tr", "cut", "sort", "xargs", "getent", "nc", "ping", "readlink", "realpath"]
+    [
+        "sleep",
+        "tail",
+        "cat",
+        "ls",
+        "echo",
+        "printf",
+        "test",
+        "[",
+        "true",
+        "false",
+        "wait",
+        "grep",
+        "egrep",
+        "head",
+        "wc",
+        "date",
+        "hostname",
+        "id",
+        "nproc",
+        "uname",
+        "which",
+        "type",
+        "env",
+        "printenv",
+        "nvidia-smi",
+        "rocm-smi",
+        "ldconfig",
+        "mkdir",
+        "chmod",
+        "chown",
+        "kill",
+        "pkill",
+        "ps",
+        "df",
+        "free",
+        "stat",
+        "seq",
+        "tr",
+        "cut",
+        "sort",
+        "xargs",
+        "getent",
+        "nc",
+        "ping",
+        "readlink",
+        "realpath",
+    ]
 )
 
 #: A command's leading words, and the server that they start.
