@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Mapping
+from difflib import get_close_matches
 
 from inferward.advisories.located import Located, suggestion
 from inferward.domain import condition as c
+from inferward.domain.flags import known_flags
 from inferward.domain.launch import Program, Value
 from inferward.domain.missing import Missing
 from inferward.domain.modalities import MODALITIES
@@ -91,7 +93,10 @@ class Expressions:
                 return c.Installed(name, read_ranges(name, versions) if versions else ())
             case "unknown":
                 return Missing(value.text(), fields["settle"].text())
-        return _setting(c.Source(kind), at, fields)
+        setting = _setting(c.Source(kind), at, fields)
+        if not at.trusted and setting.source is c.Source.FLAG:
+            _refuse_misspelt_flag(self._product, setting.name.partition(".")[0], value)
+        return setting
 
     def _feature(self, name: str, named_at: Located) -> c.Feature:
         if name in self._features:
@@ -136,6 +141,13 @@ def _setting(source: c.Source, at: Located, fields: dict[str, Located]) -> c.Set
             raise fields[comparison].error("nothing is a multiple of 0")
     default = fields["default"].text() if "default" in fields else None
     return c.Setting(source, name, comparison, operands, default)
+
+
+def _refuse_misspelt_flag(product: str, name: str, at: Located) -> None:
+    """A misspelt flag is never set, and so would clear everyone. A wholly new name may be real."""
+    known = known_flags(product)
+    if name not in known and (close := get_close_matches(name, known, n=1, cutoff=0.93)):
+        raise at.error(f"no known release has the flag '{name}'; did you mean '{close[0]}'?")
 
 
 def _remedy(at: Located) -> c.Remedy:

@@ -27,6 +27,8 @@ class Located:
 
     file: str
     node: yaml.Node
+    #: True in the built-in catalogue, whose flags the tests check instead.
+    trusted: bool = False
 
     def error(self, problem: str) -> BadInputError:
         return BadInputError(f"{self.file}:{self.node.start_mark.line + 1}: {problem}")
@@ -47,7 +49,7 @@ class Located:
     def items(self) -> list["Located"]:
         """A list's items; anything else stands for a list of one."""
         if isinstance(self.node, yaml.SequenceNode):
-            return [Located(self.file, item) for item in self.node.value]
+            return [Located(self.file, item, self.trusted) for item in self.node.value]
         return [self]
 
     def texts(self) -> tuple[str, ...]:
@@ -66,7 +68,7 @@ class Located:
                 raise key.error(f"unknown key '{name}'; {suggestion(name, allowed)}")
             if name in found:
                 raise key.error(f"the key '{name}' appears twice")
-            found[name] = Located(self.file, value)
+            found[name] = Located(self.file, value, self.trusted)
         for name in required:
             if name not in found:
                 raise self.error(f"the key '{name}' is missing")

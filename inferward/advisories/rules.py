@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,16 @@ class _Document:
 
 
 def load_catalogue(rule_folders: Sequence[Path] = ()) -> Catalogue:
+    """The built-in catalogue alone is read once in a process."""
+    return _catalogue(rule_folders) if rule_folders else _built_in()
+
+
+@cache
+def _built_in() -> Catalogue:
+    return _catalogue(())
+
+
+def _catalogue(rule_folders: Sequence[Path]) -> Catalogue:
     documents = list(_documents(BUILT_IN, built_in=True))
     for folder in rule_folders:
         documents += _documents(folder, built_in=False)
@@ -65,7 +76,7 @@ def _documents(folder: Path, *, built_in: bool) -> Iterator[_Document]:
         except OSError as error:
             raise BadInputError(f"{path}: cannot read these rules: {error.strerror}") from None
         for node in safe_yaml.compose(content, str(path), trusted=built_in):
-            at = Located(str(path), node)
+            at = Located(str(path), node, trusted=built_in)
             if at.is_null:
                 continue
             sections = at.fields(("product", "features", "advisories", "releases"), ("product",))

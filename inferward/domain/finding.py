@@ -46,7 +46,7 @@ class Upgrade:
     #: The lowest real release that no advisory with a fix holds.
     release: str
     clears: tuple[str, ...]
-    #: Advisories that may still hold that release.
+    #: What would still be exposed or unknown on that release, with this launch.
     left: tuple[str, ...]
     #: A lower release that clears the same findings, and the advisories that it would bring.
     nearer: str | None = None

@@ -10,6 +10,8 @@ from inferward.domain.missing import Missing
 Value: TypeAlias = bool | int | float | str | list["Value"] | dict[str, "Value"] | None
 
 REDACTED = "<redacted>"
+#: The flags by which the engines are told their model.
+MODEL_FLAGS = ("model", "model-path", "model-id", "hf-repo", "model-url", "docker-repo")
 
 
 class Program(StrEnum):

@@ -28,7 +28,7 @@ def phrase(condition: c.Condition, holds: bool = True) -> str:
         case c.Setting():
             return _setting(condition, holds)
         case c.Since(release):
-            return f"the version is {release} or later" if holds else f"it is before {release}"
+            return f"the version is {f'{release} or later' if holds else f'before {release}'}"
         case c.Runs(programs):
             return f"the program {is_} {listed(programs, 'or')}"
         case c.BundledIn(hosts):
@@ -46,7 +46,7 @@ def phrase(condition: c.Condition, holds: bool = True) -> str:
             versions = f" ({listed([str(span) for span in ranges], 'or')})" if ranges else ""
             return f"{title(name)}{versions} {is_} installed"
         case Missing(what):
-            return f"{what} {'allows' if holds else 'prevents'} it"
+            return f"something that no scan can see {'allows' if holds else 'prevents'} it ({what})"
 
 
 def _bracketed(condition: c.Condition, holds: bool) -> str:

@@ -15,7 +15,7 @@ from inferward.exposure.verdicts import find
 
 def assess(deployment: Deployment, catalogue: Catalogue) -> Assessment:
     findings = find(deployment, catalogue.advisories)
-    moves = tuple(upgrades(findings, catalogue))
+    moves = tuple(upgrades(deployment, findings, catalogue))
     cleared = {(move.component, name) for move in moves for name in move.clears}
     plan = Plan(
         moves,

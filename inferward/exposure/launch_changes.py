@@ -15,46 +15,49 @@ from inferward.exposure.verdicts import find
 
 
 def launch_changes(deployment: Deployment, findings: Sequence[Finding]) -> list[LaunchChange]:
-    """First those that close the worst exposed finding. None makes another finding worse."""
+    """First the narrowest of those that close the worst finding. None makes a finding worse."""
     if deployment.launch.program is None:
         return []
     own = [f for f in findings if f.advisory.product == deployment.engine]
-    before = {f.advisory.id: f for f in own}
-    ranked = []
-    for remedy in _remedies(f for f in own if f.verdict.is_open):
-        if not _exists(remedy, deployment):
-            continue
-        launch = deployment.launch
-        flags = _changed(launch.flags, remedy.drop_flags, remedy.set_flags)
-        env = _changed(launch.env, remedy.drop_env, remedy.set_env)
-        changed = replace(deployment, launch=replace(launch, flags=flags, env=env))
-        after = {f.advisory.id: f.verdict for f in find(changed, (f.advisory for f in own))}
-        closes = tuple(i for i, f in before.items() if f.verdict.is_open and not after[i].is_open)
-        if closes and not any(
-            after[i].is_open and after[i].rank < f.verdict.rank for i, f in before.items()
-        ):
-            exposed = [
-                n
-                for n, i in enumerate(before)
-                if i in closes and before[i].verdict is Verdict.EXPOSED
-            ]
-            words = _words(remedy, launch.flags, launch.env, flags)
-            order = (min(exposed, default=len(own)), -len(exposed), -len(closes), len(words))
-            ranked.append((order, LaunchChange(words, remedy.effect, closes)))
-    changes: list[LaunchChange] = []
-    for _, change in sorted(ranked, key=lambda pair: pair[0]):
-        if not any(
-            set(change.closes) == set(kept.closes) and change.effect == kept.effect
-            for kept in changes
-        ):
-            changes.append(change)
-    return changes
+    tried = (_try(remedy, deployment, own) for remedy in _remedies(own))
+    changes = list({(c.effect, c.closes): c for c in tried if c}.values())
+    places = {f.advisory.id: place for place, f in enumerate(own)}
+    exposed = {f.advisory.id for f in own if f.verdict is Verdict.EXPOSED}
+    ordered: list[LaunchChange] = []
+
+    def worth(change: LaunchChange) -> tuple[int, bool, int]:
+        """Taking a flag away is cheap, so it is offered even where another change would do."""
+        adds = "set " in change.change.replace("unset ", "")
+        closed = {name for earlier in ordered for name in earlier.closes} if adds else set()
+        worst = min((places[n] for n in change.closes if n not in closed), default=len(own))
+        return worst, adds, -len(exposed.intersection(change.closes))
+
+    while changes:
+        ordered.append(min(changes, key=worth))
+        changes.remove(ordered[-1])
+    return ordered
+
+
+def _try(remedy: Remedy, deployment: Deployment, findings: list[Finding]) -> LaunchChange | None:
+    if not _exists(remedy, deployment):
+        return None
+    launch = deployment.launch
+    flags = _changed(launch.flags, remedy.drop_flags, remedy.set_flags)
+    env = _changed(launch.env, remedy.drop_env, remedy.set_env)
+    changed = replace(deployment, launch=replace(launch, flags=flags, env=env))
+    after = {f.advisory.id: f.verdict for f in find(changed, (f.advisory for f in findings))}
+    moves = [(f.advisory.id, f.verdict, after[f.advisory.id]) for f in findings]
+    closes = tuple(name for name, old, new in moves if old.is_open and not new.is_open)
+    if not closes or any(new.is_open and new.rank < old.rank for _, old, new in moves):
+        return None
+    return LaunchChange(_words(remedy, launch.flags, launch.env, flags), remedy.effect, closes)
 
 
 def _remedies(findings: Iterable[Finding]) -> list[Remedy]:
     features = {
         part.name: part
         for finding in findings
+        if finding.verdict.is_open
         for condition in (finding.advisory.active, finding.advisory.reachable)
         for part in (walk(condition) if condition else ())
         if isinstance(part, Feature)

@@ -123,5 +123,6 @@ def _order(finding: Finding) -> tuple[object, ...]:
         not (advisory.kev or advisory.malicious),
         _SEVERITY_ORDER.index(severity),
         -(advisory.score or 0),
+        "code execution" not in (advisory.impact or ""),
         advisory.id,
     )

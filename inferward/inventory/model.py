@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from inferward.domain.errors import BadInputError
-from inferward.domain.launch import Launch, Value
+from inferward.domain.launch import MODEL_FLAGS, Launch, Value
 from inferward.domain.missing import Missing
 from inferward.domain.model import NO_CONFIG, Model
 from inferward.inventory.images.filesystem import FileSystem
@@ -15,7 +15,6 @@ from inferward.inventory.launch.process import Server
 from inferward.inventory.model_config import CONFIG, MAX_CONFIG, REF, parse_config
 from inferward.settings import Settings
 
-_NAME_FLAGS = ("model", "model-path", "model-id", "hf-repo", "model-url")
 _REPOSITORY = re.compile(r"[A-Za-z0-9][\w.-]{0,95}/[A-Za-z0-9][\w.-]{0,95}", re.ASCII)
 
 
@@ -46,7 +45,7 @@ def served_model(
     server: Server, files: FileSystem, given: Model | None, settings: Settings
 ) -> Model:
     flags = server.launch.flags
-    flag = next((name for name in _NAME_FLAGS if flags.values.get(name)), "model")
+    flag = next((name for name in MODEL_FLAGS if flags.values.get(name)), "model")
     name = str(flags.values[flag]) if flags.values.get(flag) else None
     # Whoever names the folder vouches for it against anything that could not be read.
     overrides = flags.doubted.get("hf-overrides", flags.values.get("hf-overrides"))

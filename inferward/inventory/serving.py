@@ -18,7 +18,7 @@ _NATIVE = ("llama.cpp", "ollama")
 def choose_serving(
     components: Sequence[Component], engine: str | None, process: Process, files: FileSystem
 ) -> tuple[Component, ...]:
-    """Mark the copies that the process provably does not use, and add what may stand in for them."""
+    """Mark the copies that the process provably does not use, and add what may replace them."""
     chosen = _located(components, engine, process, files) if process.located else None
     if chosen is None or not any(c.serving and c.name == engine for c in chosen):
         chosen = list(components)

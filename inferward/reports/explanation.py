@@ -37,7 +37,7 @@ def _facts(advisory: Advisory) -> list[tuple[str, str | None]]:
         ("Aliases", ", ".join(advisory.aliases)),
         ("Severity", f"{advisory.severity}{score}"),
         ("Impact", advisory.impact),
-        ("Published", advisory.published and str(advisory.published)),
+        ("Published", str(advisory.published or "")),
         ("Affected", "; ".join(map(str, advisory.affected)) or no_range),
         ("Uncertain", "; ".join(map(str, advisory.uncertain))),
         (
@@ -46,7 +46,7 @@ def _facts(advisory: Advisory) -> list[tuple[str, str | None]]:
             or advisory.fixed_in(None)
             or "no fix is known",
         ),
-        ("KEV", advisory.kev and f"listed as exploited since {advisory.kev}"),
+        ("KEV", f"listed as exploited since {advisory.kev}" if advisory.kev else None),
         ("Malicious", "the release itself is the attack" if advisory.malicious else None),
         ("Withdrawn", advisory.withdrawn),
         ("Evidence", advisory.provenance and _EVIDENCE[advisory.provenance]),

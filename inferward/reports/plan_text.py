@@ -1,17 +1,29 @@
 """The plan, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from inferward.domain.component import title
 from inferward.domain.finding import Assessment, Upgrade, Verdict
 from inferward.domain.phrases import listed
 from inferward.reports.terminal import Page, counted
 
-_SHOWN_CHANGES = 4
+_SHOWN_CHANGES = 5
 _SHOWN_IDS = 3
 
 
 def write_plan(page: Page, assessment: Assessment, everything: bool) -> None:
+    steps = list(_steps(assessment, everything))
+    if steps:
+        page.heading("Plan")
+    for number, (label, text) in enumerate(steps):
+        repeated = number and steps[number - 1][0] == label
+        page.row(
+            [("" if repeated else label, 8, "green")],
+            text[:1].upper() + text[1:] if label in ("Today", "Find out") else text,
+        )
+
+
+def _steps(assessment: Assessment, everything: bool) -> Iterator[tuple[str, str]]:
     plan = assessment.plan
     leading = {f.advisory.product for f in assessment.findings if f.leads}
     exposed = {f.advisory.id for f in assessment.findings if f.verdict is Verdict.EXPOSED}
@@ -20,49 +32,34 @@ def write_plan(page: Page, assessment: Assessment, everything: bool) -> None:
         more = len(names) - _SHOWN_IDS
         return listed(names if everything or more < 2 else [*names[:_SHOWN_IDS], f"{more} more"])
 
-    steps = []
-    for upgrade in plan.upgrades:
-        text = _upgrade(upgrade, assessment)
-        if upgrade.component in leading:
-            text += f" Left: {ids(upgrade.left)}." if upgrade.left else " Nothing is left."
-            if upgrade.nearer:
-                text += (
-                    f" {upgrade.nearer} would clear them too, but has {ids(upgrade.nearer_brings)}."
-                )
-        steps.append(("Upgrade" if upgrade.component in leading else "Also", text))
+    for upgrade in (u for u in plan.upgrades if u.component in leading):
+        left = f"Left open: {ids(upgrade.left)}." if upgrade.left else "Nothing is left open."
+        yield "Upgrade", f"{_upgrade(upgrade, assessment)} {left}"
+        if upgrade.nearer:
+            yield (
+                "Upgrade",
+                f"{upgrade.nearer} clears them too, but has {ids(upgrade.nearer_brings)}.",
+            )
     changes = plan.launch_changes if everything else plan.launch_changes[:_SHOWN_CHANGES]
-    today = []
     for change in changes:
-        sure = [name for name in change.closes if name in exposed]
+        sure = [name for name in change.closes if name in exposed or everything]
         unsure = len(change.closes) - len(sure)
-        closed = [*([ids(sure)] if sure else []), *([f"{unsure} unknown"] if unsure else [])]
-        action = change.change[:1].upper() + change.change[1:]
-        today.append(("Today", f"{action}: closes {', and '.join(closed)}. Then {change.effect}."))
+        closed = filter(None, (ids(sure), counted(unsure, "unknown") if unsure else ""))
+        yield "Today", f"{change.change}: closes {', and '.join(closed)}. Then {change.effect}."
     if hidden := len(plan.launch_changes) - len(changes):
-        today.append(("Today", f"--all shows {counted(hidden, 'more change')}."))
-    steps = [
-        *(s for s in steps if s[0] == "Upgrade"),
-        *today,
-        *(s for s in steps if s[0] == "Also"),
-    ]
-    if plan.no_fix:
-        steps.append(("No fix", f"No known release clears {ids(plan.no_fix)}."))
+        yield "Today", f"--all shows {counted(hidden, 'more change')}."
+    for upgrade in (u for u in plan.upgrades if u.component not in leading):
+        yield "Also", _upgrade(upgrade, assessment)
+    if assessment.releases_behind and not any(u.component in leading for u in plan.upgrades):
+        yield "Also", f"The newest known release is {assessment.newest_release}."
+    told = {name for u in plan.upgrades if u.component in leading for name in u.left}
+    if unfixed := [name for name in plan.no_fix if name not in told]:
+        yield "No fix", f"No known release clears {ids(unfixed)}."
     if step := plan.next_input:
         bears = (
-            f"bears on {counted(len(step.concerns), 'unknown')}, and alone settles {step.settles}"
+            f"{counted(len(step.concerns), 'unknown')} ({step.settles} waiting for nothing else)"
         )
-        steps.append(
-            (
-                "Find out",
-                f"{step.missing.what[:1].upper()}{step.missing.what[1:]} {bears}: {step.missing.settle}.",
-            )
-        )
-    if not plan.upgrades and assessment.releases_behind:
-        steps.append(("Also", f"The newest known release is {assessment.newest_release}."))
-    if steps:
-        page.heading("Plan")
-    for number, (label, text) in enumerate(steps):
-        page.row([("" if number and steps[number - 1][0] == label else label, 8, "green")], text)
+        yield "Find out", f"{step.missing.what}, for {bears}: {step.missing.settle}."
 
 
 def _upgrade(upgrade: Upgrade, assessment: Assessment) -> str:

@@ -146,7 +146,7 @@ def _component(component: Component) -> str:
         text += f" ({', '.join(filter(None, remarks))})"
     if component.location:
         text += f" in {component.location}"
-    doubt = component.missing and f"Not known: {component.missing.what}."
+    doubt = f"Not known: {component.missing.what}." if component.missing else None
     note = component.note and component.note[:1].upper() + component.note[1:].rstrip(".") + "."
     return " ".join(filter(None, (text + ("." if doubt or note else ""), note, doubt)))
 
@@ -169,7 +169,7 @@ def _write_finding(page: Page, finding: Finding, prefix: str) -> None:
     advisory = finding.advisory
     marks = [
         advisory.impact,
-        advisory.kev and "exploited in the wild",
+        "exploited in the wild" if advisory.kev else None,
         "malicious release" if advisory.malicious else None,
         f"fixed in {finding.fixed_in}" if finding.fixed_in else "no fix known",
     ]

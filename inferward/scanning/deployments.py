@@ -74,8 +74,8 @@ class Inventory:
             return replace(options, rest=options.rest or why)
 
         # The image's own entry point and variables could set whatever the launch does not.
-        options = map(widened, (launch.flags, launch.env, launch.python_flags))
-        server = Server(engine, Launch(launch.program, *options), server.process)
+        flags, env, switches = map(widened, (launch.flags, launch.env, launch.python_flags))
+        server = Server(engine, Launch(launch.program, flags, env, switches), server.process)
         components = (Component(engine, None, missing=why),) if engine else ()
         opened = Opened("image", name, ImageIdentity(target), files, unseen=why)
         return self._deployment(opened, server, components)

@@ -1,12 +1,50 @@
 # A small part of CPython's advisories. Each release line has a range, and the lowest takes in the
 # older lines, which got no fix.
 product: cpython
+features:
+  vllm-renders-templates:
+    when: {component: vllm, versions: [{introduced: 0.2.3}]}
+    if_true: vLLM renders chat templates on this Python
+    if_false: no vLLM that renders chat templates is in use
+    basis: vLLM first renders chat templates in 0.2.3.
+
+  hostile-template:
+    when:
+      any:
+        - not: {model: admitted}
+        - flag: trust-request-chat-template
+        - {component: vllm, versions: [{fixed: 0.11.0}]}
+    if_true: an unadmitted model or a request can supply the template
+    if_false: the model is admitted, and requests may not bring a template
+    basis: >-
+      --trust-request-chat-template first ships in vLLM 0.11.0. Before it, nothing refuses a
+      request's template.
+
 advisories:
+  - id: INFERWARD-2026-0001
+    title: A chat template escapes Jinja's sandbox through a memory bug, and runs code in vLLM
+    impact: code execution
+    published: 2026-11-06
+    affected: [{introduced: 3.12.0, last_affected: 3.12.99}]
+    uncertain: [{}]
+    active: vllm-renders-templates
+    reachable: hostile-template
+    basis: RunSybil ran code in vLLM from a model's chat_template.jinja.
+    note: >-
+      It has no CVE: Python treats it as an ordinary bug, and leaves the whole 3.12 line unpatched.
+      The 3.13, 3.14 and 3.15 branches were patched, in releases that are not established (look for
+      _Py_subs_parameters in the changelog), and nothing is established for older lines.
+      GHSA-x567-49g5-p4cf and GHSA-xgh8-qwjh-q853 let a request bring a template too, even to an
+      admitted model. Transformers 5.22.2 reportedly hardens the sandbox against what may be the
+      same bug, which is not counted as a fix.
+    provenance: secondary
+    sources: https://www.runsybil.com/blog/cpython-0-day-vulnerabilities-threaten-the-ai-supply-chain
+
   - id: CVE-2026-9669
     aliases: [BIT-python-2026-9669]
     title: Reusing a bz2 decompressor after an error overflows the stack
     severity: high
-    impact: DoS
+    impact: denial of service
     published: 2026-06-25
     affected: [{fixed: 3.13.14}, {introduced: 3.14.0, fixed: 3.14.6}]
     provenance: primary
@@ -33,7 +71,7 @@ advisories:
     aliases: [PSF-2024-11, BIT-python-2024-6232]
     title: Crafted tar headers make tarfile's regular expressions backtrack
     severity: high
-    impact: DoS
+    impact: denial of service
     published: 2024-09-03
     affected: [
       {fixed: 3.8.20}, {introduced: 3.9.0, fixed: 3.9.20}, {introduced: 3.10.0, fixed: 3.10.15},
@@ -51,7 +89,7 @@ advisories:
     title: Crafted names in an archive make zipfile.Path loop for ever
     severity: high
     score: 8.7
-    impact: DoS
+    impact: denial of service
     published: 2024-08-22
     affected: [
       {fixed: 3.8.20}, {introduced: 3.9.0, fixed: 3.9.20}, {introduced: 3.10.0, fixed: 3.10.15},
@@ -66,7 +104,7 @@ advisories:
     title: Cookies full of backslashes take quadratic time to parse
     severity: high
     score: 7.5
-    impact: DoS
+    impact: denial of service
     published: 2024-08-19
     affected: [
       {fixed: 3.8.20}, {introduced: 3.9.0, fixed: 3.9.20}, {introduced: 3.10.0, fixed: 3.10.15},
@@ -112,7 +150,7 @@ advisories:
     aliases: [PSF-2024-6, BIT-python-2024-5642]
     title: An empty list of NPN protocols makes OpenSSL read past a buffer
     severity: medium
-    impact: OOB read
+    impact: out-of-bounds read
     published: 2024-06-27
     affected: [{fixed: 3.9.24}, {introduced: 3.10.0a1, fixed: 3.10.0b1}]
     note: >-
@@ -157,7 +195,7 @@ advisories:
     title: Temporary folders may be open to other users on Windows
     severity: high
     score: 7.1
-    impact: info leak
+    impact: information leak
     published: 2024-05-07
     withdrawn: Only Windows is affected, and the servers scanned run on Linux.
     affected: [
@@ -173,7 +211,7 @@ advisories:
     title: The zipfile module inflates overlapping entries without limit
     severity: medium
     score: 6.2
-    impact: DoS
+    impact: denial of service
     published: 2024-03-19
     affected: [
       {fixed: 3.8.19}, {introduced: 3.9.0, fixed: 3.9.19}, {introduced: 3.10.0, fixed: 3.10.14},

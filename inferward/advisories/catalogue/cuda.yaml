@@ -17,7 +17,7 @@ advisories:
     title: Command injection and unsafe search paths in the Nsight developer tools
     severity: high
     score: 7.3
-    impact: RCE (local)
+    impact: code execution, locally
     published: 2026-01-20
     affected: [{fixed: 13.1}]
     active: developer-tools
@@ -36,7 +36,7 @@ advisories:
     title: Memory errors in nvJPEG, and in the developer tools cuobjdump and nvdisasm
     severity: medium
     score: 5.7
-    impact: DoS, info leak, RCE (local)
+    impact: denial of service, information leak, code execution, locally
     published: 2025-09-23
     affected: [{fixed: 13.0}]
     note: >-
@@ -50,7 +50,7 @@ advisories:
     title: A crafted file overflows a buffer in the developer tool cuobjdump
     severity: medium
     score: 4.4
-    impact: RCE (local)
+    impact: code execution, locally
     published: 2025-05-27
     affected: [{fixed: 12.9}]
     provenance: primary
@@ -64,7 +64,7 @@ advisories:
     title: Crafted files crash the developer tools cuobjdump and nvdisasm (ten flaws)
     severity: low
     score: 3.3
-    impact: DoS (local)
+    impact: denial of service, locally
     published: 2025-02-18
     affected: [{fixed: 12.8}]
     provenance: primary
@@ -75,7 +75,7 @@ advisories:
     title: Crafted files crash the developer tool nvdisasm (three flaws)
     severity: low
     score: 3.3
-    impact: DoS (local)
+    impact: denial of service, locally
     published: 2024-10-02
     affected: [{fixed: 12.6.2}, {introduced: 12.6.37, fixed: 12.6.77}]
     provenance: primary
@@ -86,7 +86,7 @@ advisories:
     title: Crafted files corrupt memory in the developer tool cuobjdump (three flaws)
     severity: medium
     score: 4.4
-    impact: DoS, RCE (local)
+    impact: denial of service, code execution, locally
     published: 2024-08-29
     affected: [{fixed: 12.6.1}, {introduced: 12.6.37, fixed: 12.6.68}]
     provenance: primary
@@ -97,7 +97,7 @@ advisories:
     title: A crafted file makes the developer tool nvdisasm read out of bounds
     severity: low
     score: 3.3
-    impact: DoS (local)
+    impact: denial of service, locally
     published: 2024-07-11
     affected: [{fixed: 12.6}]
     provenance: primary
@@ -108,7 +108,7 @@ advisories:
     title: Crafted files crash the developer tools cuobjdump and nvdisasm (two flaws)
     severity: low
     score: 3.3
-    impact: DoS (local)
+    impact: denial of service, locally
     published: 2024-04-03
     affected: [{fixed: 12.4.1}, {introduced: 12.4.99, fixed: 12.4.127}]
     note: >-
@@ -121,7 +121,7 @@ advisories:
     title: A crafted file makes the developer tool nvdisasm follow a null pointer
     severity: low
     score: 3.3
-    impact: DoS (local)
+    impact: denial of service, locally
     published: 2023-06-29
     affected: [{fixed: 12.2}]
     provenance: primary
@@ -132,7 +132,7 @@ advisories:
     title: Crafted files cause memory errors in the developer tool cuobjdump (five flaws)
     severity: medium
     score: 5.3
-    impact: DoS, RCE (local)
+    impact: denial of service, code execution, locally
     published: 2023-04-21
     affected: [{fixed: 12.1.1}, {introduced: 12.1.55, fixed: 12.1.105}]
     provenance: primary
@@ -143,7 +143,7 @@ advisories:
     title: Crafted files cause memory errors in the developer tool cuobjdump (two flaws)
     severity: medium
     score: 4.4
-    impact: DoS, info leak (local)
+    impact: denial of service, information leak, locally
     published: 2023-03-01
     affected: [{fixed: 12.1}]
     provenance: primary
@@ -154,7 +154,7 @@ advisories:
     title: A crafted file overflows the stack of the developer tool cuobjdump
     severity: medium
     score: 4.4
-    impact: DoS (local)
+    impact: denial of service, locally
     published: 2022-10-05
     affected: [{fixed: 11.8}]
     provenance: primary
@@ -165,7 +165,7 @@ advisories:
     title: A crafted file overflows an integer in the developer tool cuobjdump
     severity: high
     score: 7.8
-    impact: RCE (local)
+    impact: code execution, locally
     published: 2022-03-28
     affected: [{fixed: 11.6.2}]
     uncertain: [{introduced: 11.6.3, fixed: 11.7}]

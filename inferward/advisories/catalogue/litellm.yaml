@@ -30,7 +30,7 @@ advisories:
     title: An internal user can forge an administrator's session token
     severity: critical
     score: 9.9
-    impact: admin takeover, RCE
+    impact: admin takeover, code execution
     published: 2026-10-22
     affected: [
       {introduced: 1.87.0, fixed: 1.100.4}, {introduced: 1.101.0, fixed: 1.101.3},
@@ -47,7 +47,7 @@ advisories:
     title: A crafted Host header bypasses the proxy's authentication
     severity: critical
     score: 9.5
-    impact: auth bypass
+    impact: authentication bypass
     published: 2026-06-22
     affected: [{fixed: 1.84.0}]
     active: proxy
@@ -76,7 +76,7 @@ advisories:
     title: Any key holder can run commands through the MCP test routes
     severity: high
     score: 8.7
-    impact: RCE
+    impact: code execution
     published: 2026-05-08
     kev: 2026-06-08
     affected: [{introduced: 1.74.2, fixed: 1.83.7}]

@@ -6,7 +6,7 @@ advisories:
     title: Creating a model from a crafted GGUF file leaks the server's memory
     severity: critical
     score: 9.1
-    impact: info leak
+    impact: information leak
     published: 2026-05-04
     affected: [{fixed: 0.17.1}]
     note: The caller uploads the file, so admitting the served model does not help.
@@ -59,7 +59,7 @@ advisories:
   - id: GHSA-5jx5-hqx5-2vrj
     aliases: [CVE-2024-28224, GO-2024-2699]
     title: A web page can reach the whole API by DNS rebinding
-    impact: auth bypass
+    impact: authentication bypass
     published: 2024-04-08
     affected: [{fixed: 0.1.29}]
     provenance: primary

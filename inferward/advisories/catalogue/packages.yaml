@@ -6,7 +6,7 @@ advisories:
     title: torch.load runs code from a crafted file even with weights_only
     severity: critical
     score: 9.3
-    impact: RCE
+    impact: code execution
     published: 2025-04-18
     affected: [{fixed: 2.6.0}]
     note: A server may pass a request's tensors to torch.load as well as its model's.
@@ -20,7 +20,7 @@ advisories:
     title: Distinct schemas fill the cache of compiled grammars without limit
     severity: medium
     score: 6.5
-    impact: DoS
+    impact: denial of service
     published: 2025-04-09
     affected: [{fixed: 0.1.18}]
     provenance: primary
@@ -33,7 +33,7 @@ advisories:
     title: A web page can run code on Ray by DNS rebinding
     severity: critical
     score: 9.4
-    impact: RCE
+    impact: code execution
     published: 2025-11-26
     kev: 2026-08-17
     affected: [{fixed: 2.52.0}]

@@ -20,7 +20,7 @@ advisories:
     title: The route that loads an adapter from tensors unpickles unsafe objects
     severity: critical
     score: 9.8
-    impact: RCE
+    impact: code execution
     published: 2026-07-30
     affected: [{last_affected: 0.5.20}]
     note: >-
@@ -34,7 +34,7 @@ advisories:
     title: The dumper evaluates a caller's filter as Python
     severity: critical
     score: 9.8
-    impact: RCE
+    impact: code execution
     published: 2026-07-30
     affected: [{last_affected: 1.0.1}]
     active: dumper
@@ -49,7 +49,7 @@ advisories:
     title: The route that updates weights can be made to unpickle a hostile checkpoint
     severity: critical
     score: 9.8
-    impact: RCE
+    impact: code execution
     published: 2026-07-30
     affected: [{last_affected: 0.5.22}]
     note: >-
@@ -76,7 +76,7 @@ advisories:
     title: The rerank route renders a model's template outside any sandbox
     severity: critical
     score: 9.8
-    impact: RCE
+    impact: code execution
     published: 2026-04-20
     affected: [{fixed: 0.5.11}]
     reachable: unadmitted-model
@@ -90,7 +90,7 @@ advisories:
     title: The ZMQ broker of multimodal generation unpickles what anyone sends
     severity: critical
     score: 9.8
-    impact: RCE
+    impact: code execution
     published: 2026-03-12
     affected: [{introduced: 0.5.5, fixed: 0.5.10}]
     note: >-

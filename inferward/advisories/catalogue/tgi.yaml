@@ -16,7 +16,7 @@ advisories:
     title: The router fetches any image URL, internal addresses included
     severity: high
     score: 8.6
-    impact: SSRF
+    impact: request forgery
     published: 2026-07-16
     affected: [{}]
     active: vision-model

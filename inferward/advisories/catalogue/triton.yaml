@@ -6,7 +6,7 @@ advisories:
     title: Path traversals, and requests that exhaust the server
     severity: critical
     score: 9.8
-    impact: DoS, RCE, info leak
+    impact: denial of service, code execution, information leak
     published: 2026-08-18
     affected: [{fixed: 26.06}]
     provenance: primary
@@ -17,7 +17,7 @@ advisories:
     title: A model name given to the MLflow plugin reaches outside the repository
     severity: medium
     score: 4.4
-    impact: DoS, info leak
+    impact: denial of service, information leak
     published: 2026-08-04
     affected: [{fixed: 26.03}]
     note: Only the MLflow plugin is affected.
@@ -32,7 +32,7 @@ advisories:
     title: An authentication bypass, and six ways to crash or exhaust the server
     severity: high
     score: 7.5
-    impact: DoS, auth bypass
+    impact: denial of service, authentication bypass
     published: 2026-07-14
     affected: [{fixed: 26.05}]
     provenance: primary
@@ -43,7 +43,7 @@ advisories:
     title: Highly compressed data exhausts the server, and memory is used once freed
     severity: high
     score: 7.5
-    impact: DoS
+    impact: denial of service
     published: 2026-06-30
     affected: [{fixed: 26.04}]
     provenance: primary
@@ -57,7 +57,7 @@ advisories:
     title: Two authentication bypasses, path traversals, and overflows in the server and DALI
     severity: critical
     score: 9.8
-    impact: auth bypass, RCE, DoS
+    impact: authentication bypass, code execution, denial of service
     published: 2026-05-19
     affected: [{fixed: 26.03}]
     provenance: primary
@@ -68,7 +68,7 @@ advisories:
     title: Malformed requests crash the server, and an uploaded configuration leaks data
     severity: high
     score: 7.5
-    impact: DoS, info leak
+    impact: denial of service, information leak
     published: 2026-04-07
     affected: [{fixed: 26.02}]
     provenance: primary
@@ -79,7 +79,7 @@ advisories:
     title: Three crashes, through SageMaker routes, compressed bodies and corrupted state
     severity: high
     score: 7.5
-    impact: DoS
+    impact: denial of service
     published: 2026-03-24
     affected: [{fixed: 26.01}]
     provenance: primary
@@ -90,7 +90,7 @@ advisories:
     title: Very large payloads and unchecked quantities take the server down
     severity: high
     score: 7.5
-    impact: DoS
+    impact: denial of service
     published: 2025-12-02
     affected: [{fixed: 25.10}]
     provenance: primary
@@ -101,7 +101,7 @@ advisories:
     title: A very large payload overflows the stack
     severity: high
     score: 7.5
-    impact: DoS
+    impact: denial of service
     published: 2025-11-11
     affected: [{fixed: 25.09}]
     provenance: primary
@@ -112,7 +112,7 @@ advisories:
     title: A model name runs code in the Python backend, and three more flaws
     severity: critical
     score: 9.8
-    impact: RCE, DoS
+    impact: code execution, denial of service
     published: 2025-09-16
     affected: [{fixed: 25.08}]
     note: The bulletin also repeats CVE-2025-23268 of NVIDIA-5687.
@@ -129,7 +129,7 @@ advisories:
     title: Crafted requests overflow the HTTP server and the Python backend, among 18 flaws
     severity: critical
     score: 9.8
-    impact: RCE, DoS, info leak
+    impact: code execution, denial of service, information leak
     published: 2025-08-04
     affected: [{fixed: 25.07}]
     note: Eight of the lesser flaws were fixed earlier, in 25.05 and 25.06.
@@ -141,7 +141,7 @@ advisories:
     title: Loading a very large model file overflows a size
     severity: medium
     score: 4.9
-    impact: DoS
+    impact: denial of service
     published: 2025-02-11
     affected: [{introduced: 24.11, fixed: 24.12}]
     uncertain: [{fixed: 24.12}]
@@ -154,7 +154,7 @@ advisories:
     title: Releasing a shared memory region in use causes a read out of bounds
     severity: medium
     score: 4.9
-    impact: DoS
+    impact: denial of service
     published: 2024-09-30
     affected: [{introduced: 19.11, fixed: 24.09}]
     provenance: primary
@@ -165,7 +165,7 @@ advisories:
     title: Log entries can be forged, and a resource is wrongly initialised
     severity: medium
     score: 5.4
-    impact: info leak, integrity
+    impact: information leak, integrity
     published: 2024-05-29
     affected: [{introduced: 20.10, fixed: 24.05}]
     provenance: primary
@@ -176,7 +176,7 @@ advisories:
     title: The logging, tracing and shared memory APIs reach files and memory they should not
     severity: critical
     score: 9.0
-    impact: RCE, DoS
+    impact: code execution, denial of service
     published: 2024-04-30
     affected: [{introduced: 20.10, fixed: 24.04}]
     note: The flaws in logging and tracing came with 22.09.
@@ -188,7 +188,7 @@ advisories:
     title: The model load API follows relative paths out of the repository
     severity: high
     score: 7.5
-    impact: RCE
+    impact: code execution
     published: 2023-12-19
     affected: [{fixed: 23.11}]
     note: >-

@@ -1,4 +1,4 @@
-"""CUDA: the runtime, as a wheel or a library, and the toolkit beside it. The driver is the host's."""
+"""CUDA's runtime, as a wheel or a library, and its toolkit. The driver is the host's."""
 
 import json
 import posixpath

@@ -11,101 +11,19 @@ PYTHON = re.compile(r"(platform-)?python[\d.]*t?")
 
 #: These run the command among their arguments as it is, in the same environment.
 WRAPPERS = frozenset(
-    [
-        "nohup",
-        "nice",
-        "ionice",
-        "stdbuf",
-        "setsid",
-        "tini",
-        "tini-static",
-        "dumb-init",
-        "catatonit",
-        "docker-init",
-        "gosu",
-        "su-exec",
-        "chpst",
-        "setpriv",
-        "numactl",
-        "taskset",
-        "timeout",
-        "chrt",
-        "prlimit",
-        "unbuffer",
-        "busybox",
-        "time",
-        "opentelemetry-instrument",
-        "ddtrace-run",
-        "nvidia_entrypoint.sh",
-    ]
+    "nohup nice ionice stdbuf setsid tini tini-static dumb-init catatonit docker-init gosu "
+    "su-exec chpst setpriv numactl taskset timeout chrt prlimit unbuffer busybox time "
+    "opentelemetry-instrument ddtrace-run nvidia_entrypoint.sh".split()
 )
 #: These run it in an environment of their own choosing.
 ENVIRONMENT_TOOLS = frozenset(
-    [
-        "uv",
-        "uvx",
-        "conda",
-        "mamba",
-        "micromamba",
-        "poetry",
-        "pipenv",
-        "pixi",
-        "pdm",
-        "pyenv",
-        "sudo",
-        "runuser",
-    ]
+    "uv uvx conda mamba micromamba poetry pipenv pixi pdm pyenv sudo runuser".split()
 )
 #: These start no server, and write no file that they are given.
 IDLE = frozenset(
-    [
-        "sleep",
-        "tail",
-        "cat",
-        "ls",
-        "echo",
-        "printf",
-        "test",
-        "[",
-        "true",
-        "false",
-        "wait",
-        "grep",
-        "egrep",
-        "head",
-        "wc",
-        "date",
-        "hostname",
-        "id",
-        "nproc",
-        "uname",
-        "which",
-        "type",
-        "env",
-        "printenv",
-        "nvidia-smi",
-        "rocm-smi",
-        "ldconfig",
-        "mkdir",
-        "chmod",
-        "chown",
-        "kill",
-        "pkill",
-        "ps",
-        "df",
-        "free",
-        "stat",
-        "seq",
-        "tr",
-        "cut",
-        "sort",
-        "xargs",
-        "getent",
-        "nc",
-        "ping",
-        "readlink",
-        "realpath",
-    ]
+    "sleep tail cat ls echo printf test [ true false wait grep egrep head wc date hostname id "
+    "nproc uname which type printenv nvidia-smi rocm-smi ldconfig mkdir chmod chown kill "
+    "pkill ps df free stat seq tr cut sort getent nc ping readlink realpath".split()
 )
 
 #: A command's leading words, and the server that they start.
@@ -126,16 +44,16 @@ _COMMANDS: dict[tuple[str, ...], Program] = {
     ("litellm",): Program.LITELLM,
 }
 #: A Python module, and the command that it equals.
-MODULES: dict[str, tuple[str, ...] | Program] = {
-    "vllm.entrypoints.cli.main": ("vllm",),
-    "vllm.scripts": ("vllm",),
+MODULES: dict[str, str | Program] = {
+    "vllm.entrypoints.cli.main": "vllm",
+    "vllm.scripts": "vllm",
     "vllm.entrypoints.openai.api_server": Program.VLLM_SERVE,
     "vllm.entrypoints.openai.run_batch": Program.VLLM_BATCH,
     "vllm.entrypoints.grpc_server": Program.VLLM_GRPC,
     "vllm.entrypoints.api_server": Program.VLLM_DEMO,
     "llama_cpp.server": Program.LLAMA_CPP_PYTHON,
     "sglang.launch_server": Program.SGLANG,
-    "sglang.cli.main": ("sglang",),
+    "sglang.cli.main": "sglang",
     "litellm": Program.LITELLM,
     "litellm.proxy.proxy_cli": Program.LITELLM,
 }
@@ -145,7 +63,7 @@ COMMAND_NAMES = frozenset(words[0] for words in _COMMANDS)
 USUAL_COMMANDS = {
     "vllm": ("vllm", "serve"),
     "llama.cpp": ("llama-server",),
-    "ollama": ("ollama",),
+    "ollama": ("ollama", "serve"),
     "sglang": ("sglang", "serve"),
     "tgi": ("text-generation-launcher",),
     "triton": ("tritonserver",),
@@ -162,7 +80,14 @@ def server_of(name: str, arguments: Sequence[Field]) -> tuple[Program, Sequence[
     return None
 
 
-def is_runner(name: str) -> bool:
+def is_program_name(name: str) -> bool:
     """Whether a word of this base name is surely a program, and no option's value."""
-    known = (COMMAND_NAMES, SHELLS, WRAPPERS, ENVIRONMENT_TOOLS, ("env", "pip", "pip3"))
-    return any(name in names for names in known) or bool(PYTHON.fullmatch(name))
+    known = (COMMAND_NAMES, SHELLS, WRAPPERS, ENVIRONMENT_TOOLS, IDLE, ("env", "pip", "pip3"))
+    is_script = name.endswith((".sh", ".py"))
+    return any(name in names for names in known) or is_script or bool(PYTHON.fullmatch(name))
+
+
+def holds_server_command(text: str) -> bool:
+    """For the arguments of a program that is not understood, such as `su -c` or `srun`."""
+    commands = (" ".join(words) + ("" if len(words) > 1 else " -") for words in _COMMANDS)
+    return any(sign in text for sign in (*commands, *(m for m in MODULES if "." in m)))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from inferward.domain.launch import Launch, Program
+from inferward.domain.launch import MODEL_FLAGS, Launch, Program
 from inferward.domain.missing import Missing
 from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.images.image import ImageConfig
@@ -14,14 +14,10 @@ from inferward.inventory.launch.following import Follower, Start
 from inferward.inventory.launch.process import Process, Server
 from inferward.inventory.launch.redaction import Redactor
 from inferward.inventory.launch.scripts import find_program
-from inferward.inventory.launch.shell.state import State
+from inferward.inventory.launch.shell.state import GIVE_COMMAND, State
 
 NO_LAUNCH = Missing("the server's launch", "give its arguments after --")
-_NO_SERVER = Missing(
-    "the server's launch, since this command starts none",
-    "give the server's command with --entrypoint and --",
-)
-_MODEL_FLAGS = ("model", "model-path", "model-id", "model-url", "hf-repo", "docker-repo")
+_NO_SERVER = Missing("the server's launch, since this command starts none", GIVE_COMMAND)
 
 #: The version of the engine's copy that a process uses, where there is just one.
 VersionOf = Callable[[str, Process], str | None]
@@ -56,41 +52,41 @@ def read_servers(
     command, notes = _command(files, config, overrides, engine, state)
     follower = Follower(files)
     ends = follower.follow(command, state) if command else []
-    given = overrides.arguments is not None or overrides.entrypoint is not None
-
     starts: dict[Program, list[Start]] = defaultdict(list)
     for start in follower.starts:
         starts[start.program].append(start)
     servers = [_server(group, files, version_of) for group in starts.values()]
-    redactor = Redactor(
-        [
-            settling.environment_of(state).values,
-            *(o.values for server in servers for o in (server.launch.flags, server.launch.env)),
-            *(
-                {
-                    name: word.text
-                    for name in start.state.variables
-                    if (word := start.state.value(name))
-                }
-                for start in follower.starts
-            ),
-        ]
-    )
-    redactor.text(" ".join(command))
-    instead = next((why for why, is_last in follower.opaque if is_last), None)
+    redactor = _redactor(command, [state, *(start.state for start in follower.starts)], servers)
+    # A path that ends well without a known server may have run one that is not known.
+    unserved = [
+        e.served for e in ends if isinstance(e.served, Missing) and e.succeeded is not False
+    ]
+    instead = next(iter(follower.doubts + unserved), None)
     if instead:
         servers = [replace(s, launch=settling.all_doubted(s.launch, instead)) for s in servers]
-    if not given and not any(_names_model(server.launch) for server in servers):
-        own = servers[0].engine if servers else None
-        servers = [Server(own, Launch.unknown(NO_LAUNCH, settling.environment_of(state).values))]
+    env = settling.environment_of(state).values
+    replaced = {name: why for end in ends for name, why in end.replaced.items()}
+    given = overrides.arguments is not None or overrides.entrypoint is not None
+    if not (given or any(_names_model(server.launch) for server in servers)) or not command:
+        # What the image's own entry point installs, it installs for any launch.
+        kept = Process(replaced=replaced if config.entrypoint else {})
+        servers = [
+            Server(servers[0].engine if servers else None, Launch.unknown(NO_LAUNCH, env), kept)
+        ]
     elif not servers:
-        why = instead or (follower.opaque[-1][0] if follower.opaque else _NO_SERVER)
-        launch = Launch.unknown(
-            why if command else NO_LAUNCH, settling.environment_of(state).values
-        )
-        replaced = {name: cause for end in ends for name, cause in end.replaced.items()}
-        servers = [Server(None, launch, Process(replaced=replaced))]
+        why = instead or _NO_SERVER
+        servers = [Server(None, Launch.unknown(why, env), Process(replaced=replaced))]
     return [_redacted(server, notes, redactor) for server in servers]
+
+
+def _redactor(command: tuple[str, ...], states: list[State], servers: list[Server]) -> Redactor:
+    """A secret may recur under a harmless name, so all are gathered before any text is shown."""
+    variables = [
+        {name: word.text for name in state.variables if (word := state.value(name))}
+        for state in states
+    ]
+    flags = [server.launch.flags.values for server in servers]
+    return Redactor([*variables, *flags, {"": " ".join(command)}])
 
 
 def _command(
@@ -104,19 +100,17 @@ def _command(
     if entrypoint or not overrides.arguments or engine is None:
         return command, ()
     name = posixpath.basename(command[0])
-    is_program = programs.is_runner(name) or name in programs.IDLE or name.endswith((".sh", ".py"))
-    if is_program or (find_program(files, command[0], state) and not name.endswith(".gguf")):
-        return command, ()
-    usual = programs.USUAL_COMMANDS[engine]
-    # Without flags, an absent path could as well be a mounted program as a model.
-    if (
-        len(command) > 1
-        and not any(word.startswith("-") for word in command[:2])
-        and name != "serve"
+    if programs.is_program_name(name) or (
+        find_program(files, command[0], state) and not name.endswith(".gguf")
     ):
         return command, ()
+    usual = programs.USUAL_COMMANDS[engine]
+    arguments = command[1:] if command[0] == usual[-1] else command
+    # A model is followed by a flag or by nothing. Anything else is a program that is mounted.
+    if len(arguments) > 1 and not any(word.startswith("-") for word in arguments[:2]):
+        return command, ()
     note = f"There is no entry point, so the arguments were read as those of `{' '.join(usual)}`."
-    return (*usual, *command[command[0] == usual[-1] :]), (note,)
+    return (*usual, *arguments), (note,)
 
 
 def _server(starts: list[Start], files: FileSystem, version_of: VersionOf) -> Server:
@@ -130,7 +124,7 @@ def _server(starts: list[Start], files: FileSystem, version_of: VersionOf) -> Se
 def _names_model(launch: Launch) -> bool:
     """An image may leave the name to a variable that it does not set."""
     flags = launch.flags
-    return any(flags.values.get(n) and "$" not in str(flags.values[n]) for n in _MODEL_FLAGS)
+    return any(flags.values.get(n) and "$" not in str(flags.values[n]) for n in MODEL_FLAGS)
 
 
 def _redacted(server: Server, notes: tuple[str, ...], redactor: Redactor) -> Server:

@@ -3,10 +3,12 @@
 import posixpath
 import re
 
+from inferward.domain.text import decode
 from inferward.inventory.images import limits
 from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.images.readers import Fact, Reader
-from inferward.inventory.launch.shell.state import State
+from inferward.inventory.launch.programs import COMMAND_NAMES
+from inferward.inventory.launch.shell.state import DEFAULT_PATH, State
 
 _SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#![ \t]*([\w./+-]{1,500})([^\r\n]*)")
 #: How pip and uv name an interpreter whose path is long or relative.
@@ -17,7 +19,7 @@ _BOILERPLATE = re.compile(
     rb"(#.*|import (re|sys)|from \S+ import \S+|if __name__ == .*|' '''|'''exec' .*|"
     rb"\s+(el)?if sys\.argv\[0\].*|\s+sys\.argv\[0\] = .*|\s+sys\.exit\([\w.]+\(\)\)|\s*)"
 )
-DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_MAX_WRAPPER = 8192
 
 
 def describe(content: bytes) -> Fact | None:
@@ -45,6 +47,22 @@ def describe(content: bytes) -> Fact | None:
 
 
 SCRIPT = Reader("script", 1, ".*", describe, limits.MAX_NAMED_FILE, "/s?bin$")
+
+
+def describe_program(files: FileSystem, path: str, state: State) -> Fact | None:
+    """As `describe`, for a file anywhere in the image."""
+    if path in state.touched:
+        return describe(b"#!/bin/sh")
+    if SCRIPT.wants(files.real_path(path) or path):
+        return files.fact(SCRIPT, path)
+    # A server's own binary is not worth a second pass over its layer.
+    if posixpath.basename(path) in COMMAND_NAMES and (files.size(path) or 0) > _MAX_WRAPPER:
+        return None
+    content = files.content(path)
+    if not isinstance(content, bytes) or "\0" in (text := decode(content))[:200]:
+        return None
+    # A shell runs a text file that names no interpreter as a script of its own.
+    return describe(text.encode(errors="replace")) or describe(b"#!/bin/sh")
 
 
 def find_program(files: FileSystem, name: str, state: State) -> str | None:

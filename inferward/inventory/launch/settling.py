@@ -12,7 +12,7 @@ from inferward.inventory.launch.following import Start
 from inferward.inventory.launch.llama_flags import parse_llama
 from inferward.inventory.launch.plain_flags import parse_plain
 from inferward.inventory.launch.process import Process
-from inferward.inventory.launch.shell.state import State
+from inferward.inventory.launch.shell.state import GIVE_COMMAND, State
 from inferward.inventory.launch.vllm_flags import parse_vllm
 from inferward.inventory.launch.words import ParsedFlags
 
@@ -22,9 +22,7 @@ _ONLY_THE_COMMAND = Missing(
     "whether the api_server module heeds a setting that only `vllm serve` acts on",
     "start it with `vllm serve`",
 )
-_BRANCH = Missing(
-    "which way the launch's script goes", "give the final command with --entrypoint and --"
-)
+_BRANCH = Missing("which way the launch's script goes", GIVE_COMMAND)
 
 
 def environment_of(state: State) -> Options:
@@ -39,6 +37,9 @@ def launch_of(start: Start, version: str | None, files: FileSystem) -> Launch:
     parsed = _flags(start, env, version, files)
     flags, switches = parsed.flags, start.python.switches if start.python else ""
     if start.python and start.python.module == "vllm.entrypoints.openai.api_server":
+        # The module takes no positional model, so an unresolved first word holds flags.
+        if start.arguments and (why := start.arguments[0].word.missing) and not flags.rest:
+            flags = flags if start.arguments[0].word.text[:1] == "-" else replace(flags, rest=why)
         flags = _doubting(flags, ("headless", "grpc"), _ONLY_THE_COMMAND)
         env = _doubting(env, ("VLLM_USE_RUST_FRONTEND",), _ONLY_THE_COMMAND)
     return Launch(start.program, flags, env, Options(dict.fromkeys(switches, True)), parsed.notes)
@@ -100,7 +101,7 @@ def process_of(start: Start, files: FileSystem) -> Process:
     search_path = state.value("PATH")
     return Process(
         start.executable and files.real_path(start.executable),
-        python and python.path,
+        python.path if python else None,
         tuple(filter(None, first)),
         state.folder,
         located=state.path_known

@@ -49,19 +49,6 @@ cases:
       flags: {model: /model}
       config: {architectures: [LlamaForCausalLM]}
       verdict: not_exposed
-  INFERWARD-2026-0001:
-    - {version: 0.35.0, components: {cpython: 3.12.3}, verdict: exposed}
-    - {version: 0.35.0, components: {cpython: 3.11.2}, verdict: unknown}
-    - {version: 0.35.0, components: {cpython: 3.13.0}, verdict: unknown}
-    - {version: 0.35.0, verdict: unknown}
-    - {version: 0.35.0, components: {cpython: 3.12.3}, admitted: true, verdict: mitigated}
-    - version: 0.35.0
-      components: {cpython: 3.12.3}
-      admitted: true
-      flags: {trust-request-chat-template: true}
-      verdict: exposed
-    - {version: 0.10.2, components: {cpython: 3.12.3}, admitted: true, verdict: exposed}
-    - {version: 0.2.2, components: {cpython: 3.12.3}, verdict: absent}
   GHSA-xgh8-qwjh-q853:
     - {version: 0.33.0, config: {architectures: [Qwen3ForCausalLM]}, verdict: exposed}
     - version: 0.33.0

@@ -5,7 +5,7 @@ advisories:
     title: An integer overflow in reading a GGUF file leads to a write out of bounds
     severity: high
     score: 7.8
-    impact: RCE
+    impact: code execution
     published: 2026-11-17
     affected: [{introduced: b11160, fixed: b11972}]
     uncertain: [{fixed: b11972}]
@@ -21,7 +21,7 @@ advisories:
     title: An unchecked length in a GGUF file overflows a heap buffer
     severity: high
     score: 7.8
-    impact: RCE
+    impact: code execution
     published: 2026-11-13
     affected: [{introduced: b11160, fixed: b11972}]
     uncertain: [{fixed: b11972}]
@@ -37,7 +37,7 @@ advisories:
     title: An audio projector's sizes overflow before a buffer is allocated
     severity: high
     score: 7.0
-    impact: RCE
+    impact: code execution
     published: 2026-11-13
     affected: [{introduced: b8958, fixed: b9724}]
     uncertain: [{introduced: b5458, fixed: b9724}]
@@ -56,7 +56,7 @@ advisories:
     title: A crafted Pocket-TTS projector writes past its state buffers
     severity: medium
     score: 5.3
-    impact: OOB write
+    impact: out-of-bounds write
     published: 2026-10-25
     affected: [{introduced: b10369, fixed: b11796}]
     reachable: untrusted-gguf
@@ -97,7 +97,7 @@ advisories:
     title: A negative byte token makes the plamo2 tokenizer write before its buffer
     severity: high
     score: 8.5
-    impact: RCE
+    impact: code execution
     published: 2026-10-27
     affected: [{introduced: b5899, fixed: b10261}]
     reachable: untrusted-gguf
@@ -111,7 +111,7 @@ advisories:
     title: A crafted GGUF file trips an assertion in the reader
     severity: high
     score: 7.5
-    impact: DoS
+    impact: denial of service
     published: 2026-09-01
     affected: [{last_affected: b5693}]
     reachable: untrusted-gguf
@@ -123,7 +123,7 @@ advisories:
     title: A malformed chat template trips an assertion in the Jinja parser
     severity: low
     score: 3.3
-    impact: DoS
+    impact: denial of service
     published: 2026-08-03
     affected: [{introduced: b7756, last_affected: b10470}]
     active: llama-server
@@ -140,7 +140,7 @@ advisories:
     title: Tensor dimensions overflow the byte count, and then a heap buffer
     severity: high
     score: 7.8
-    impact: RCE
+    impact: code execution
     published: 2026-03-18
     affected: [{fixed: b7824}]
     reachable: untrusted-gguf
@@ -167,7 +167,7 @@ advisories:
     title: The sum of GGUF tensor sizes overflows
     severity: high
     score: 8.9
-    impact: OOB read/write
+    impact: out-of-bounds read/write
     published: 2025-07-10
     affected: [{fixed: b5854}]
     reachable: untrusted-gguf
@@ -183,7 +183,7 @@ advisories:
     title: Special token ids beyond the vocabulary are read while a model loads
     severity: medium
     score: 6.6
-    impact: OOB read
+    impact: out-of-bounds read
     published: 2025-06-25
     affected: [{fixed: b5649}]
     reachable: untrusted-gguf
@@ -209,7 +209,7 @@ advisories:
     title: Tensor offsets may point outside the mapped model file
     severity: medium
     score: 6.1
-    impact: OOB read
+    impact: out-of-bounds read
     published: 2026-10-27
     affected: [{fixed: b2731}]
     reachable: untrusted-gguf
@@ -222,7 +222,7 @@ advisories:
     title: A malformed GGUF file makes the loader follow a null pointer
     severity: medium
     score: 5.4
-    impact: DoS
+    impact: denial of service
     published: 2024-07-22
     affected: [{fixed: b3427}]
     reachable: untrusted-gguf
@@ -235,7 +235,7 @@ advisories:
     title: A malformed GGUF file makes the loader free an uninitialised pointer
     severity: high
     score: 7.1
-    impact: DoS, possible RCE
+    impact: denial of service, possible code execution
     published: 2024-04-26
     affected: [{fixed: b2746}]
     reachable: untrusted-gguf
@@ -250,7 +250,7 @@ advisories:
     title: Too many tensor dimensions in a GGUF file overflow a heap buffer
     severity: high
     score: 8.8
-    impact: RCE
+    impact: code execution
     published: 2024-02-26
     affected: [{fixed: b2022}]
     reachable: untrusted-gguf
@@ -267,7 +267,7 @@ advisories:
     title: A GGUF string array's length overflows its allocation
     severity: high
     score: 8.8
-    impact: RCE
+    impact: code execution
     published: 2024-02-26
     affected: [{fixed: b2022}]
     reachable: untrusted-gguf
@@ -284,7 +284,7 @@ advisories:
     title: A GGUF header's tensor count overflows its allocation
     severity: high
     score: 8.8
-    impact: RCE
+    impact: code execution
     published: 2024-02-26
     affected: [{fixed: b2022}]
     reachable: untrusted-gguf
@@ -301,7 +301,7 @@ advisories:
     title: A GGUF string's length overflows its allocation
     severity: high
     score: 8.8
-    impact: RCE
+    impact: code execution
     published: 2024-02-26
     affected: [{fixed: b2022}]
     reachable: untrusted-gguf
@@ -318,7 +318,7 @@ advisories:
     title: A GGUF header's key count overflows its allocation
     severity: high
     score: 8.8
-    impact: RCE
+    impact: code execution
     published: 2024-02-26
     affected: [{fixed: b2022}]
     reachable: untrusted-gguf

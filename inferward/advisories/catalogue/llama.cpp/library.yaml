@@ -5,7 +5,7 @@ advisories:
     title: A request can trip an assertion in the Mirostat sampler
     severity: medium
     score: 5.3
-    impact: DoS
+    impact: denial of service
     published: 2026-10-26
     affected: [{last_affected: b11849}]
     reachable: raw-requests
@@ -21,7 +21,7 @@ advisories:
     title: Token ids outside the vocabulary read past the model's embeddings
     severity: high
     score: 8.2
-    impact: OOB read
+    impact: out-of-bounds read
     published: 2026-10-27
     affected: [{fixed: b3701}]
     provenance: primary
@@ -48,7 +48,7 @@ advisories:
     title: A GBNF grammar with nested repetition overflows the stack
     severity: low
     score: 3.3
-    impact: DoS
+    impact: denial of service
     published: 2026-02-06
     affected: [{fixed: b8467}]
     note: The record ends at commit 55abc39 (b7675). The recursion was replaced by a loop in b8467.
@@ -97,7 +97,7 @@ advisories:
     title: The Android binding's benchmark follows a null context
     severity: medium
     score: 5.5
-    impact: DoS
+    impact: denial of service
     published: 2026-08-06
     affected: [{introduced: b1886, fixed: b7446}]
     active: android-binding

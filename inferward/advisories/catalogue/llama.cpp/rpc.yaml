@@ -5,7 +5,7 @@ advisories:
     title: An oversized message length aborts the RPC server
     severity: high
     score: 7.5
-    impact: DoS
+    impact: denial of service
     published: 2026-10-29
     affected: [{introduced: b2877, fixed: b11935}]
     active: rpc-server
@@ -17,7 +17,7 @@ advisories:
     title: A peer's RDMA message overflows the receiver's stack
     severity: critical
     score: 9.2
-    impact: RCE
+    impact: code execution
     published: 2026-10-28
     affected: [{introduced: b8802, fixed: b11865}]
     active: {all: [{any: [rpc-server, rpc-client]}, rdma]}
@@ -34,7 +34,7 @@ advisories:
     title: A tensor's dimensions trip an assertion in the RPC server
     severity: medium
     score: 5.3
-    impact: DoS
+    impact: denial of service
     published: 2026-09-07
     affected: [{last_affected: b10941}]
     active: rpc-server
@@ -62,7 +62,7 @@ advisories:
     title: A crafted graph makes the RPC server follow a null pointer
     severity: medium
     score: 5.3
-    impact: DoS
+    impact: denial of service
     published: 2026-08-23
     affected: [{last_affected: b10470}]
     active: rpc-server
@@ -76,7 +76,7 @@ advisories:
     title: A tensor with no buffer lets a client read and write the RPC server's memory
     severity: critical
     score: 9.8
-    impact: RCE
+    impact: code execution
     published: 2026-03-26
     affected: [{fixed: b8492}]
     active: rpc-server
@@ -92,7 +92,7 @@ advisories:
     title: A client can write to any address in the RPC server
     severity: critical
     score: 10.0
-    impact: RCE
+    impact: code execution
     published: 2024-08-12
     affected: [{fixed: b3561}]
     active: rpc-server
@@ -105,7 +105,7 @@ advisories:
     title: A client can read any address in the RPC server
     severity: medium
     score: 5.3
-    impact: info leak
+    impact: information leak
     published: 2024-08-12
     affected: [{fixed: b3561}]
     active: rpc-server
@@ -118,7 +118,7 @@ advisories:
     title: An unknown tensor type makes the RPC server read past a table
     severity: medium
     score: 5.3
-    impact: info leak
+    impact: information leak
     published: 2024-08-12
     affected: [{fixed: b3561}]
     active: rpc-server

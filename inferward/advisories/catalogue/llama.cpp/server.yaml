@@ -5,7 +5,7 @@ advisories:
     title: A request's chat_parser makes the server use and free a stale tool call
     severity: critical
     score: 9.2
-    impact: DoS, heap write
+    impact: denial of service, heap write
     published: 2026-10-07
     affected: [{introduced: b8227, fixed: b11393}]
     active: llama-server
@@ -18,7 +18,7 @@ advisories:
     title: A negative top_n makes a rerank request ask for a huge allocation
     severity: high
     score: 7.5
-    impact: DoS
+    impact: denial of service
     published: 2026-09-01
     affected: [{introduced: b6733, last_affected: b10470}]
     active: {all: [own-llama-server, reranking]}
@@ -35,7 +35,7 @@ advisories:
     title: A JSON schema can recurse until the grammar converter crashes
     severity: high
     score: 7.5
-    impact: DoS
+    impact: denial of service
     published: 2026-09-01
     affected: [{last_affected: b10470}]
     active: schema-converter
@@ -49,7 +49,7 @@ advisories:
     title: Requests use the freed vocabulary as the server goes to sleep
     severity: critical
     score: 9.2
-    impact: RCE
+    impact: code execution
     published: 2026-08-06
     affected: [{introduced: b7492}]
     active: {all: [own-llama-server, idle-sleep]}
@@ -94,7 +94,7 @@ advisories:
     title: Restoring a crafted slot file leaks heap contents into the log
     severity: medium
     score: 6.5
-    impact: info leak
+    impact: information leak
     published: 2026-08-06
     affected: [{introduced: b4882, fixed: b8487}]
     active: {all: [own-llama-server, slot-files]}
@@ -133,7 +133,7 @@ advisories:
     title: A JSON schema's pattern makes the grammar converter follow a null pointer
     severity: medium
     score: 5.3
-    impact: DoS
+    impact: denial of service
     published: 2026-07-27
     affected: [{last_affected: b10470}]
     active: schema-converter
@@ -146,7 +146,7 @@ advisories:
     title: A JSON schema can make the grammar converter use unbounded resources
     severity: medium
     score: 5.3
-    impact: DoS
+    impact: denial of service
     published: 2026-07-27
     affected: [{last_affected: b10470}]
     active: schema-converter
@@ -160,7 +160,7 @@ advisories:
     title: A negative n_discard writes out of bounds once the context is full
     severity: high
     score: 8.8
-    impact: RCE
+    impact: code execution
     published: 2026-01-05
     affected: [{fixed: b8908}]
     active: {all: [own-llama-server, context-shift]}

@@ -65,18 +65,6 @@ features:
     if_false: the model's architecture does not support /v1/systemone
     basis: READ_STRATEGIES in 0.32.0 and 0.33.0. The route needs no flag.
 
-  cpython-alias-bug:
-    when:
-      any:
-        - {component: cpython, versions: [{introduced: 3.12.0, fixed: 3.13.0}]}
-        - unknown: whether this Python release has the generic-alias bug
-          settle: check its changelog for the _Py_subs_parameters fix, or admit the model
-    if_true: this Python has the generic-alias memory bug
-    if_false: this Python has the generic-alias fix
-    basis: >-
-      RunSybil reports that 3.12 stays unpatched. The 3.13, 3.14 and 3.15 branches were patched, in
-      releases that are not established, and nothing is established for older lines.
-
   qwen3-coder-tool-parser:
     when: {all: [{flag: enable-auto-tool-choice}, {flag: tool-call-parser, is: [qwen3_coder]}]}
     if_true: tool calls go through the qwen3_coder parser
@@ -96,24 +84,6 @@ features:
         effect: the model no longer chooses tools by itself
 
 advisories:
-  - id: INFERWARD-2026-0001
-    title: A chat template escapes Jinja's sandbox through a CPython memory bug
-    impact: code execution
-    published: 2026-11-06
-    affected: [{introduced: 0.2.3}]
-    reachable: {all: [cpython-alias-bug, {any: [unadmitted-model, request-chat-templates]}]}
-    basis: >-
-      RunSybil ran code in vLLM from a model's chat_template.jinja, so it needs a hostile template.
-      vLLM first renders chat templates in 0.2.3.
-    note: >-
-      It has no CVE and no fix in vLLM; Python treats it as an ordinary bug. GHSA-x567-49g5-p4cf and
-      GHSA-xgh8-qwjh-q853 let a request bring a template too, even to an admitted model.
-      Transformers 5.22.2 reportedly hardens the sandbox against what may be the same bug, which is
-      not counted as a fix.
-    provenance: secondary
-    sources:
-      - https://www.runsybil.com/blog/cpython-0-day-vulnerabilities-threaten-the-ai-supply-chain
-
   - id: GHSA-xgh8-qwjh-q853
     title: /v1/systemone accepts a request's chat template without --trust-request-chat-template
     severity: medium

@@ -11,7 +11,7 @@ from inferward.domain.text import decode
 from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.launch.shell import builtins, conditionals, lexing
 from inferward.inventory.launch.shell.expansion import Expander, run_time_value
-from inferward.inventory.launch.shell.state import Field, Flow, Part, State, plain
+from inferward.inventory.launch.shell.state import GIVE_COMMAND, Field, Flow, Part, State, plain
 
 #: Runs a program in a child process, given whether it replaces the shell.
 Spawn = Callable[[Sequence[Field], State, bool], list[State]]
@@ -35,10 +35,12 @@ def read_script(files: FileSystem, written: Field, state: State) -> str | Missin
     content = files.content(path) if path and path not in state.touched else None
     if isinstance(content, bytes):
         return decode(content)
-    return content or Missing(
-        f"what the script {written.word.text} does, which the image does not hold as it runs",
-        "give the command that it runs with --entrypoint and --",
-    )
+    return content or absent_script(written)
+
+
+def absent_script(written: Field) -> Missing:
+    what = f"what {written.word.text} does, which is not in the image as it runs"
+    return written.word.missing or Missing(what, GIVE_COMMAND)
 
 
 def run_simple(shell: Shell, text: str, state: State) -> list[State]:

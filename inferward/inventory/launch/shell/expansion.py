@@ -10,6 +10,7 @@ from typing import NamedTuple
 from inferward.domain.missing import Missing
 from inferward.inventory.launch.shell.lexing import unit_end
 from inferward.inventory.launch.shell.state import (
+    GIVE_COMMAND,
     Field,
     Part,
     State,
@@ -40,10 +41,7 @@ _BREAK = _Piece(Part(""), quoted=False)
 
 
 def run_time_value(state: State) -> Missing:
-    return Missing(
-        f"a value that {state.script} works out as it runs",
-        "give the final command with --entrypoint and --",
-    )
+    return Missing(f"a value that {state.script} works out as it runs", GIVE_COMMAND)
 
 
 class Expander:

@@ -23,7 +23,7 @@ from inferward.inventory.launch.shell.state import (
 )
 
 MAX_PATHS = 128
-MAX_STEPS = 30_000
+MAX_STEPS = 20_000
 _MAX_ROUNDS = 200
 _SIMPLE = frozenset(
     {"command", "declaration_command", "unset_command", "test_command"}
@@ -222,7 +222,7 @@ class Interpreter:
         )
 
     def _round(self, body: Node, states: list[State], done: list[State]) -> list[State]:
-        """One turn of a loop. Gives the paths that go round again, and adds the others to `done`."""
+        """One turn of a loop. Gives the paths that go round again; the others go to `done`."""
         again = []
         for end in self._sequence([body], states):
             if end.flow in (Flow.NEXT, Flow.CONTINUE):

@@ -9,6 +9,9 @@ from typing import Any, NamedTuple, TypeAlias
 from inferward.domain.missing import Missing
 from inferward.inventory.launch.words import Word
 
+DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+GIVE_COMMAND = "give the server's own command with --entrypoint and --"
+
 
 class Part(NamedTuple):
     """A run of text; where `missing` is set, a placeholder for what is unresolved."""
@@ -91,10 +94,13 @@ class State:
     replaced: Mapping[str, Missing] = field(default_factory=dict)
     #: False once a tool has chosen the Python environment in a way that is not followed.
     path_known: bool = True
+    #: Whether this path has started a server; if not, the last program that may have been one.
+    served: bool | Missing = False
 
     @classmethod
     def initial(cls, env: Mapping[str, str], folder: str) -> "State":
-        return cls({k: fields_of([v]) for k, v in env.items()}, frozenset(env), folder)
+        variables = {k: fields_of([v]) for k, v in {"PATH": DEFAULT_PATH, **env}.items()}
+        return cls(variables, frozenset(env), folder)
 
     def assign(self, name: str, value: tuple[Field, ...], *, export: bool = False) -> "State":
         exported = self.exported | {name} if export or self.export_all else self.exported
@@ -131,7 +137,9 @@ class State:
 
     def child(self) -> "State":
         """The state that a new process starts with."""
-        inherited = {k: v[:1] for k, v in self.variables.items() if k in self.exported}
+        inherited = {
+            k: v[:1] for k, v in self.variables.items() if k in self.exported or k == "PATH"
+        }
         return replace(self, variables=inherited, functions={}, export_all=False, arguments=())
 
     def after(self, child: "State") -> "State":
@@ -142,4 +150,5 @@ class State:
             output=child.output if self.output is not None else None,
             touched=child.touched,
             replaced=child.replaced,
+            served=child.served,
         )

@@ -1,7 +1,7 @@
 import pytest
 
 from inferward.inventory.launch.plain_flags import parse_plain
-from tests.inventory.flag_words import UNSET, words
+from tests.support.flag_words import UNSET, words
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from inferward.domain.launch import Program
 from inferward.domain.missing import Missing
 from inferward.inventory.launch.vllm_flags import parse_vllm
-from tests.inventory.flag_words import UNSET, words
+from tests.support.flag_words import UNSET, words
 
 ABSENT = Missing("the file", "mount it")
-RECORDED = Path(__file__).parents[3] / "shared" / "launch-cases.json"
+RECORDED = Path(__file__).parents[4] / "shared" / "launch-cases.json"
 LIMITS = "limit-mm-per-prompt"
 
 

@@ -3,7 +3,7 @@ import pytest
 from inferward.domain.launch import Options, Program
 from inferward.domain.missing import Missing
 from inferward.inventory.launch.llama_flags import parse_llama
-from tests.inventory.flag_words import UNSET, words
+from tests.support.flag_words import UNSET, words
 
 
 def parse(line, version="b9222", **env):

@@ -1,0 +1,71 @@
+"""Programs that run the rest of their arguments as a command: `env`, `tini`, `uv run` and so on."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from inferward.domain.missing import Missing
+from inferward.inventory.images.filesystem import FileSystem
+from inferward.inventory.launch import programs
+from inferward.inventory.launch.scripts import find_program
+from inferward.inventory.launch.shell import lexing
+from inferward.inventory.launch.shell.expansion import Expander, run_time_value
+from inferward.inventory.launch.shell.state import GIVE_COMMAND, Field, Part, State
+
+#: Their value names a user, an environment or a package, which may be called `vllm` too.
+_NAMING_OPTIONS = ("-n", "-p", "-u", "--name", "--prefix", "--with", "--from", "--python")
+
+
+def after_env(arguments: Sequence[Field], state: State) -> tuple[Sequence[Field], State]:
+    """The command that `env` runs, which may be none, and the state that it gives it."""
+    rest = list(arguments)
+    while rest:
+        word = rest[0].word
+        name, equals, value = word.text.partition("=")
+        operand = rest[1].known if len(rest) > 1 else None
+        taken = 1
+        if word.text in ("-u", "--unset") and operand:
+            state, taken = state.unset(operand), 2
+        elif word.text in ("-C", "--chdir") and operand:
+            state, taken = replace(state, folder=state.absolute(operand)), 2
+        elif word.text in ("-S", "--split-string") and operand:
+            expander = Expander(state, lambda _, at: (Part("$(...)", run_time_value(at)),))
+            rest[2:2], taken = [f for raw in lexing.split(operand) for f in expander.fields(raw)], 2
+        elif word.text in ("-i", "-", "--ignore-environment"):
+            state = replace(state, variables={}, exported=frozenset())
+        elif equals and re.fullmatch(r"[\w.]+", name):
+            state = state.assign(name, (Field((Part(value, word.missing),)),), export=True)
+        elif word.missing and len(rest) > 1:
+            state = state.doubting_variables(word.missing)
+        elif not word.text.startswith("-"):
+            break
+        elif word.text not in ("--", "-v"):
+            state = state.doubting_variables(Missing("what the options of env do", GIVE_COMMAND))
+        del rest[:taken]
+    return rest, state
+
+
+def after_wrapper(
+    name: str, arguments: Sequence[Field], state: State, files: FileSystem
+) -> tuple[Sequence[Field], State]:
+    """A wrapper's own options are skipped, up to the first word that is a program."""
+    if name in programs.ENVIRONMENT_TOOLS:
+        state = replace(state, path_known=False)
+    for at, argument in enumerate(arguments):
+        word, option = argument.word, arguments[at - 1].word.text if at else ""
+        if name == "uvx" or (name == "uv" and option == "--with"):
+            fetched = Missing(f"what {name} fetches as the container starts", GIVE_COMMAND)
+            state = state.replacing("*", fetched)
+        if word.text.startswith("--env-file"):
+            state = state.doubting_variables(Missing(f"what {name} loads", GIVE_COMMAND))
+        if option in _NAMING_OPTIONS or word.text.startswith("-"):
+            continue
+        if name == "sudo" and "=" in word.text:
+            return after_env(arguments[at:], state)
+        if at == 0 and name in ("gosu", "su-exec"):
+            continue
+        is_named = programs.is_program_name(posixpath.basename(word.text)) or word.splits
+        if is_named or (word.text != "run" and find_program(files, word.text, state)):
+            return arguments[at:], state
+    return (), state
