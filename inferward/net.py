@@ -1,12 +1,15 @@
 """The one HTTP client: time-outs, retries, redirects, proxies, private CAs and the offline rule."""
 
 import ipaddress
+import os
 import ssl
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from glob import glob
 from pathlib import Path
 from threading import Lock
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
@@ -132,9 +135,7 @@ class Client:
         self, url: httpx.URL, headers: Mapping[str, str], form: Mapping[str, str] | None
     ) -> httpx.Response:
         check_offline_rule(self._settings, str(url))
-        if url.scheme != "https" and not (
-            url.scheme == "http" and self.allows_plain_http(str(url))
-        ):
+        if url.scheme == "http" and not self.allows_plain_http(str(url)):
             raise BadInputError(
                 f"{_place(url)} would be contacted without TLS; "
                 "if that is meant, name it in INFERWARD_PLAIN_HTTP_HOSTS"
@@ -168,15 +169,24 @@ class Client:
                 tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
                 if url.scheme == "https":
                     tls = self._tls_context(_place(url))
-                try:
-                    self._clients[key] = httpx.Client(
-                        verify=tls, timeout=_TIMEOUT, trust_env=not is_loopback(url.host)
-                    )
-                except (ImportError, ValueError, httpx.InvalidURL):
-                    raise BadInputError(
-                        "the proxy in HTTPS_PROXY or ALL_PROXY cannot be used; name an HTTP proxy"
-                    ) from None
+                self._clients[key] = httpx.Client(
+                    verify=tls, timeout=_TIMEOUT, proxy=self._proxy(url), trust_env=False
+                )
             return self._clients[key]
+
+    def _proxy(self, url: httpx.URL) -> str | None:
+        """Chosen here rather than by httpx, since the offline rule holds for the proxy too."""
+        proxy = _proxy_address(url)
+        if proxy:
+            try:
+                _parse(proxy)
+            except BadInputError:
+                raise BadInputError(
+                    "the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used; "
+                    "name an HTTP proxy"
+                ) from None
+            check_offline_rule(self._settings, proxy)
+        return proxy
 
     def _tls_context(self, place: str) -> ssl.SSLContext:
         """The system's CAs, the user's, and those that Docker and Podman keep for this host."""
@@ -185,7 +195,9 @@ class Client:
             context = httpx.create_ssl_context()
         files = [self._settings.ca_file] if self._settings.ca_file else []
         for folder in _CERTIFICATE_FOLDERS:
-            files += sorted((Path(folder).expanduser() / place).glob("*.c*rt"))
+            # Unlike pathlib, glob passes over a folder that only root may enter.
+            own = Path(os.path.expanduser(folder), place)
+            files += [own / name for name in sorted(glob("*.c*rt", root_dir=own))]
         for file in files:
             try:
                 if file.suffix == ".cert" and file != self._settings.ca_file:
@@ -198,11 +210,22 @@ class Client:
         return context
 
 
+def _proxy_address(url: httpx.URL) -> str | None:
+    if is_loopback(url.host) or proxy_bypass(_place(url)):
+        return None
+    proxies = getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
 def _parse(address: str, base: httpx.URL | None = None) -> httpx.URL:
-    try:
-        return base.join(address) if base else httpx.URL(address)
-    except (httpx.InvalidURL, ValueError):
-        raise BadInputError("an address is not a valid URL") from None
+    with suppress(httpx.InvalidURL, ValueError):
+        url = base.join(address) if base else httpx.URL(address)
+        # The resolver raises for an empty or overlong label, and wraps a large port around.
+        host = url.raw_host.decode().encode("idna")
+        if url.scheme in ("http", "https") and host and url.host and 0 <= (url.port or 0) < 1 << 16:
+            return url
+    raise BadInputError("an address is not a valid HTTP or HTTPS URL; check its host and port")
 
 
 def _place(url: httpx.URL) -> str:
@@ -211,7 +234,8 @@ def _place(url: httpx.URL) -> str:
 
 def _is_listed(url: httpx.URL, hosts: frozenset[str]) -> bool:
     port = url.port or (443 if url.scheme == "https" else 80)
-    return is_loopback(url.host) or url.host in hosts or f"{url.host}:{port}" in hosts
+    host = f"[{url.host}]" if ":" in url.host else url.host
+    return is_loopback(url.host) or not hosts.isdisjoint((url.host, host, f"{host}:{port}"))
 
 
 def _failure(url: httpx.URL, error: httpx.TransportError) -> OutOfReachError:
@@ -230,4 +254,5 @@ def _failure(url: httpx.URL, error: httpx.TransportError) -> OutOfReachError:
         # Its text would quote the header.
         return OutOfReachError(f"the credentials for {place} hold characters that HTTP forbids")
     cause = "it timed out" if isinstance(error, httpx.TimeoutException) else text
-    return OutOfReachError(f"cannot reach {place}: {cause or type(error).__name__}")
+    way = " through the proxy" if _proxy_address(url) else ""
+    return OutOfReachError(f"cannot reach {place}{way}: {cause or type(error).__name__}")

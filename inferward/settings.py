@@ -24,15 +24,18 @@ class Settings:
         home, ca_file = os.environ.get("INFERWARD_HOME"), os.environ.get("INFERWARD_CA_FILE")
         rules = os.environ.get("INFERWARD_RULES", "").split(os.pathsep)
         return cls(
-            cache=Path(home, "cache").expanduser()
-            if home
-            else platformdirs.user_cache_path("inferward"),
+            cache=_path(home) / "cache" if home else platformdirs.user_cache_path("inferward"),
             offline=_switch("INFERWARD_OFFLINE"),
             allowed_hosts=_hosts("INFERWARD_ALLOWED_HOSTS"),
             plain_http_hosts=_hosts("INFERWARD_PLAIN_HTTP_HOSTS"),
-            ca_file=Path(ca_file).expanduser() if ca_file else None,
-            rule_folders=tuple(Path(folder).expanduser() for folder in rules if folder),
+            ca_file=_path(ca_file) if ca_file else None,
+            rule_folders=tuple(_path(folder) for folder in rules if folder),
         )
+
+
+def _path(text: str) -> Path:
+    # Path.expanduser raises for a user without a home, as in many containers.
+    return Path(os.path.expanduser(text))
 
 
 def _switch(name: str) -> bool:

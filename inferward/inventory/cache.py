@@ -32,8 +32,10 @@ class Cache:
             with open(handle, "wb") as file:
                 file.write(zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1))
             os.replace(partial, path)
+            partial = None
         except OSError as error:
             self.problem = f"The cache in {self._folder} cannot be written: {error.strerror}."
+        finally:
             if partial:
                 with suppress(OSError):
                     os.unlink(partial)

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
-from threading import Event
+from queue import Empty, SimpleQueue
+from threading import Event, Thread
 
 from inferward.domain.errors import BadInputError
 from inferward.inventory.images.image import Progress
@@ -49,12 +49,28 @@ class Blobs:
             except DamagedError as error:
                 raise damaged(layer, error) from None
 
-        pool = ThreadPoolExecutor(_WORKERS)
+        waiting: SimpleQueue[Layer] = SimpleQueue()
+        results: SimpleQueue[tuple[Layer, LayerIndex] | BaseException] = SimpleQueue()
+
+        def work() -> None:
+            try:
+                while not abandoned.is_set():
+                    results.put(read(waiting.get_nowait()))
+            except Empty:
+                return
+            except BaseException as error:
+                results.put(error)
+
+        # The largest layer sets the time, so it starts first.
+        for layer in sorted(layers, key=lambda layer: -(layer.size or 0)):
+            waiting.put(layer)
         try:
-            # The largest layer sets the time, so it starts first.
-            largest_first = sorted(layers, key=lambda layer: -(layer.size or 0))
-            for done in as_completed([pool.submit(read, layer) for layer in largest_first]):
-                yield done.result()
+            # Python's exit waits for an executor's threads, and so for a stalled download.
+            for _ in range(min(_WORKERS, len(layers))):
+                Thread(target=work, daemon=True).start()
+            for _ in layers:
+                if isinstance(result := results.get(), BaseException):
+                    raise result
+                yield result
         finally:
             abandoned.set()
-            pool.shutdown(wait=False, cancel_futures=True)

@@ -3,8 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from inferward.domain.deployment import ImageIdentity
 from inferward.domain.errors import BadInputError, OutOfReachError
@@ -23,11 +22,14 @@ if TYPE_CHECKING:
 #: An engine may prepare the whole archive before it sends the first byte.
 _SAVE_TIMEOUT = 3600
 _TIMEOUT = 20
+_SYSTEM_SOCKET = "/var/run/docker.sock"
 
 
 def open_engine(
     name: str, platform: Platform | None, settings: Settings, resources: ExitStack
 ) -> Image:
+    if not name.strip():
+        raise BadInputError("it names no image")
     with _translated():
         api = resources.enter_context(_connect(settings))
         details = api.inspect_image(name)  # type: ignore[no-untyped-call]
@@ -54,25 +56,35 @@ def open_engine(
     return Image(identity, found.config, layers, StreamedStore(save))
 
 
-def _connect(settings: Settings) -> "APIClient":
-    """DOCKER_HOST, else Docker's current context, else the first socket of the usual ones."""
-    import docker
+def engine_address() -> tuple[str, Any]:
+    """DOCKER_HOST, Docker's current context, CONTAINER_HOST, or a usual socket; and its TLS."""
+    from docker import ContextAPI
+    from docker.constants import DEFAULT_UNIX_SOCKET
     from docker.utils import kwargs_from_env
 
     options = kwargs_from_env()
-    if "base_url" not in options:
-        options = docker.ContextAPI.kwargs_from_context()
-    address = options.get("base_url") or "unix:///var/run/docker.sock"
-    if "DOCKER_HOST" not in os.environ and address.endswith("/var/run/docker.sock"):
-        runtime = os.environ.get("XDG_RUNTIME_DIR", "/run")
-        usual = ("/var/run/docker.sock", f"{runtime}/docker.sock", f"{runtime}/podman/podman.sock")
-        socket = next((path for path in usual if Path(path).exists()), usual[0])
-        address = os.environ.get("CONTAINER_HOST") or f"unix://{socket}"
-    if not address.startswith(("unix:", "http+unix:", "npipe:")):
-        check_offline_rule(settings, "https://" + address.rpartition("://")[2])
-    return docker.APIClient(
-        address, tls=options.get("tls", False), timeout=_TIMEOUT, use_ssh_client=True
-    )
+    if "base_url" in options:
+        return options["base_url"], options.get("tls", False)
+    options = ContextAPI.kwargs_from_context()
+    if options.get("base_url") not in (None, DEFAULT_UNIX_SOCKET.removeprefix("http+")):
+        return options["base_url"], options.get("tls", False)
+    runtime = os.environ.get("XDG_RUNTIME_DIR") or "/run"
+    usual = (_SYSTEM_SOCKET, f"{runtime}/docker.sock", f"{runtime}/podman/podman.sock")
+    socket = next(filter(os.path.exists, usual), _SYSTEM_SOCKET)
+    return os.environ.get("CONTAINER_HOST") or f"unix://{socket}", False
+
+
+def _connect(settings: Settings) -> "APIClient":
+    from docker import APIClient
+
+    try:
+        address, tls = engine_address()
+        if not address.startswith(("unix:", "http+unix:", "npipe:")):
+            check_offline_rule(settings, "https://" + address.rpartition("://")[2])
+        return APIClient(address, tls=tls, timeout=_TIMEOUT, use_ssh_client=True)
+    except (ValueError, AttributeError, TypeError, KeyError, RecursionError):
+        # The `docker` package reads both without checking their form.
+        raise BadInputError("DOCKER_HOST or Docker's config.json is malformed; mend it") from None
 
 
 @contextmanager

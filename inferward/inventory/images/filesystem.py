@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from inferward.domain.component import Evidence
-from inferward.domain.errors import BadInputError
 from inferward.domain.missing import Missing
 from inferward.inventory.images import limits
 from inferward.inventory.images.layer import LayerIndex, Request
@@ -28,8 +27,7 @@ class FileSystem:
     """Paths are absolute, and symbolic links are followed inside the image only."""
 
     def __init__(self, layers: Sequence[IndexedLayer], reread: Reread) -> None:
-        if sum(len(layer.index.entries) for layer in layers) > limits.MAX_ENTRIES:
-            raise BadInputError(f"it holds more than the limit of {limits.MAX_ENTRIES:,} entries")
+        limits.check_entries(sum(len(layer.index.entries) for layer in layers))
         self._layers = layers
         self._reread = reread
         self._tree = Tree()

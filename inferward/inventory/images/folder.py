@@ -1,17 +1,21 @@
 """A folder as a file system: a root file system, or a virtual or conda environment."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
+from glob import glob
 from pathlib import Path
 
-from inferward.domain.errors import BadInputError
+from inferward.domain.text import decode
 from inferward.inventory.images import limits, tar
 from inferward.inventory.images.filesystem import FileSystem, IndexedLayer
 from inferward.inventory.images.layer import LayerIndex, Request
 
 _NOT_FILES = frozenset({"/proc", "/sys", "/dev"})
 _ROOT_SIGNS = ("etc", "usr", "bin", "lib", "opt", "app")
+#: A package, or a folder on the way to the packages.
+_PACKAGE_FOLDER = re.compile(r"/lib(64)?(/python[^/]*(/site-packages(/[^/]+)?)?)?$")
 
 
 def is_environment(folder: Path) -> bool:
@@ -27,21 +31,29 @@ def is_root(folder: Path) -> bool:
     )
 
 
-def read_folder(folder: Path) -> tuple[FileSystem, list[str]]:
-    """The file system, and the folders in it that could not be listed.
+def read_folder(folder: Path, request: Request) -> tuple[FileSystem, list[str]]:
+    """The file system, and the folders and wanted files in it that may not be read.
 
-    A root's links stay inside it. An environment keeps its own path, and brings along the files
-    that its links point at: its interpreter, or packages in uv's cache.
+    A root's links stay inside it. An environment keeps its own path, and brings along what it
+    uses from outside: its interpreter, packages in uv's cache, or the system's packages.
     """
     folder = folder.resolve()
     unlisted: list[str] = []
     if is_environment(folder):
         root = ""
-        entries = list(_walk(root, str(folder), unlisted))
-        entries = [*_borrowed(folder, entries, unlisted), *map(_anchored, entries)]
+        entries = list(_grafted(folder, str(folder), unlisted))
+        shared = [e for site in _system_sites(folder) for e in _walk(root, site, unlisted)]
+        entries = [*shared, *_borrowed(folder, entries, unlisted), *map(_anchored, entries)]
     else:
         root = str(folder).rstrip("/")
         entries = list(_walk(root, "", unlisted))
+    unlisted += [
+        path
+        for path, kind, _ in entries
+        if kind == tar.FILE
+        and not os.access(root + path, os.R_OK)
+        and any(reader.wants(path) for reader in request.readers)
+    ]
 
     def reread(layer: int, request: Request) -> LayerIndex:
         index = LayerIndex()
@@ -68,8 +80,7 @@ def _walk(root: str, start: str, unlisted: list[str]) -> Iterator[tar.Entry]:
             unlisted.append(folder or "/")
             continue
         count += len(found)
-        if count > limits.MAX_ENTRIES:
-            raise BadInputError(f"it holds more than the limit of {limits.MAX_ENTRIES:,} entries")
+        limits.check_entries(count)
         yield from found
         waiting += [p for p, kind, _ in found if kind == tar.FOLDER and p not in _NOT_FILES]
 
@@ -86,6 +97,21 @@ def _entry(path: str, on_disk: str) -> tar.Entry:
     return path, tar.FOLDER if stat.S_ISDIR(status.st_mode) else tar.OTHER, ""
 
 
+def _grafted(folder: Path, start: str, unlisted: list[str]) -> Iterator[tar.Entry]:
+    """An environment's entries, with a package folder that lies elsewhere in its link's place."""
+    for path, kind, detail in _walk("", start, unlisted):
+        if (
+            kind == tar.SYMLINK
+            and _PACKAGE_FOLDER.match(path, len(str(folder)))
+            and os.path.isdir(path)
+            and not Path(path).resolve().is_relative_to(folder)
+        ):
+            yield path, tar.FOLDER, ""
+            yield from _grafted(folder, path, unlisted)
+        else:
+            yield path, kind, detail
+
+
 def _anchored(entry: tar.Entry) -> tar.Entry:
     path, kind, _ = entry
     return (path, kind, os.path.realpath(path)) if kind == tar.SYMLINK else entry
@@ -95,15 +121,30 @@ def _borrowed(folder: Path, entries: list[tar.Entry], unlisted: list[str]) -> It
     for path, kind, _ in entries:
         if kind != tar.SYMLINK or (target := Path(os.path.realpath(path))).is_relative_to(folder):
             continue
-        if target.is_dir() and Path(path).parent.name == "site-packages":
-            yield from _walk("", str(target), unlisted)
-        elif target.is_file():
+        if os.path.isfile(target):
             yield _entry(str(target), str(target))
+        elif "/site-packages" in path:
+            # The copy of an environment whose links lead into a cache that was left behind.
+            unlisted.append(path)
         if target.name.startswith("python") and target.parent.name == "bin":
             prefix = target.parents[1]
             patterns = ("lib/libpython3*", "lib64/libpython3*", "include/python3*/patchlevel.h")
-            for file in (file for pattern in patterns for file in prefix.glob(pattern)):
-                yield _entry(str(file), str(file))
+            for file in (file for pattern in patterns for file in glob(pattern, root_dir=prefix)):
+                yield _entry(str(prefix / file), str(prefix / file))
+
+
+def _system_sites(folder: Path) -> list[str]:
+    """The base interpreter's package folders, for `python -m venv --system-site-packages`."""
+    text = decode(_read(os.path.realpath(folder / "pyvenv.cfg"), limits.MAX_NAMED_FILE) or b"")
+    settings = dict(re.findall(r"(?m)^[ \t]*([\w-]+)[ \t]*=[ \t]*([^\0\n]*?)[ \t]*$", text))
+    shares = settings.get("include-system-site-packages", "true").lower() == "true"
+    if not (shares and settings.get("home")):
+        return []
+    prefix = Path(os.path.realpath(settings["home"])).parent
+    lines = [*glob("python3*", root_dir=folder / "lib"), "python3"]
+    patterns = [f"{lib}/{line}/*-packages" for lib in ("lib*", "local/lib*") for line in lines]
+    sites = (site for pattern in patterns for site in glob(pattern, root_dir=prefix))
+    return sorted({os.path.realpath(prefix / site) for site in sites})
 
 
 def _read(path: str, limit: int) -> bytes | None:

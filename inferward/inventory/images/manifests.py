@@ -20,7 +20,6 @@ Fetch: TypeAlias = Callable[[str, str], bytes | None]
 
 DIGEST = re.compile(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}")
 _ARCHITECTURES = {"x86_64": "amd64", "x86-64": "amd64", "aarch64": "arm64"}
-_MAX_DESCRIPTORS = 1_000
 
 
 @dataclass(frozen=True)
@@ -158,7 +157,7 @@ def _load(descriptor: Document, fetch: Fetch, what: str) -> Document:
 
 
 def _choose(index: Document, fetch: Fetch, wanted: Platform | None) -> Document:
-    offers = list(_offers(index, fetch, depth=0, budget=iter(range(_MAX_DESCRIPTORS))))
+    offers = list(_offers(index, fetch, depth=0, budget=iter(range(limits.MAX_DESCRIPTORS))))
     # Servers are mostly amd64, whatever the laptop that scans them is.
     preferences = [wanted] if wanted else [Platform.parse(a) for a in ("amd64", host.machine())]
     for preference in preferences:

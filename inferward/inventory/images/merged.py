@@ -2,12 +2,13 @@
 
 from inferward.domain.missing import Missing
 from inferward.inventory.cache import Cache
+from inferward.inventory.images import limits
 from inferward.inventory.images.filesystem import FileSystem, IndexedLayer
 from inferward.inventory.images.image import Image, Progress, SpentError
 from inferward.inventory.images.layer import Layer, LayerIndex, Request
 
 #: Raise it whenever the tar walker or an entry's form changes.
-_FORMAT = 1
+_FORMAT = 2
 
 
 def merge(image: Image, request: Request, cache: Cache, progress: Progress) -> FileSystem:
@@ -18,7 +19,8 @@ def merge(image: Image, request: Request, cache: Cache, progress: Progress) -> F
     indexes: dict[str, LayerIndex] = {}
 
     def store(layer: Layer, index: LayerIndex) -> None:
-        facts = {name: list(by_entry.items()) for name, by_entry in index.facts.items()}
+        # Another reader's version is not in the key, so its facts would outlive it.
+        facts = {r.name: list(index.facts.get(r.name, {}).items()) for r in request.readers}
         cache.put("layers", layer.digest, versions, value=[index.entries, facts])
 
     def mark_verified(layer: Layer) -> None:
@@ -37,11 +39,14 @@ def merge(image: Image, request: Request, cache: Cache, progress: Progress) -> F
     # A known digest says nothing about a local copy that was not seen before, so it is hashed.
     unverified = [layer for layer in distinct if layer.digest in indexes and not is_verified(layer)]
     if unverified:
-        for layer, _ in image.source.scan(unverified, Request(), progress):
+        for layer, seen in image.source.scan(unverified, Request(), progress):
+            # A stream was read in full anyway, and may not be there to read again.
+            indexes[layer.digest].kept = seen.kept
             mark_verified(layer)
     if unread := [layer for layer in distinct if layer.digest not in indexes]:
         for layer, index in image.source.scan(unread, request, progress):
             indexes[layer.digest] = index
+            limits.check_entries(sum(len(known.entries) for known in indexes.values()))
             store(layer, index)
             mark_verified(layer)
 

@@ -9,6 +9,7 @@ _PART = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*"
 _HOST = re.compile(r"(?:[A-Za-z0-9](?:[A-Za-z0-9.-]*[A-Za-z0-9])?|\[[0-9a-fA-F:]+\])(?::\d{1,5})?")
 _REST = re.compile(rf"({_PART}(?:/{_PART})*)(?::(\w[\w.-]{{0,127}}))?", re.ASCII)
 DOCKER_HUB = "docker.io"
+HUB_NAMES = (DOCKER_HUB, "index.docker.io", "registry-1.docker.io")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Reference:
         if not match or not _HOST.fullmatch(registry) or (at and not DIGEST.fullmatch(digest)):
             return None
         registry, repository = registry.lower(), match[1]
-        if registry in (DOCKER_HUB, "index.docker.io", "registry-1.docker.io"):
+        if registry in HUB_NAMES:
             registry = DOCKER_HUB
             repository = repository if "/" in repository else f"library/{repository}"
         return cls(registry, repository, match[2], digest or None)

@@ -81,13 +81,13 @@ class _Repository:
                 for chunk in self._from(layer, received):
                     received += len(chunk)
                     yield chunk
-                if received >= (layer.size or 0):
-                    return
                 problem = f"it stopped after {received:,} of {layer.size:,} bytes"
             except OfflineError:
                 raise
             except OutOfReachError as error:
                 problem = str(error)
+            if received >= (layer.size or 0):
+                return
             failures = 0 if received > before else failures + 1
             if failures == net.ATTEMPTS:
                 raise OutOfReachError(

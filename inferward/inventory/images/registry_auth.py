@@ -44,7 +44,7 @@ class Session:
 
     def _answer(self, challenge: str) -> str:
         try:
-            self._credentials = find_credentials(self._reference.registry)
+            self._credentials = find_credentials(self._reference)
         except HelperError as error:
             self._helper_error = error
         if re.search(r"(^|,)\s*bearer\s", challenge, re.IGNORECASE):
@@ -56,6 +56,8 @@ class Session:
 
     def _token(self, challenge: dict[str, str]) -> str:
         realm, credentials = challenge.get("realm", ""), self._credentials
+        if not re.match("https?://", realm, re.IGNORECASE):
+            raise OutOfReachError(f"{self._reference.registry} wants a token, but names no server")
         query = {"scope": f"repository:{self._reference.repository}:pull"}
         if "service" in challenge:
             query["service"] = challenge["service"]
@@ -75,7 +77,7 @@ class Session:
             token = document.get("token") or document["access_token"]
         except (ValueError, KeyError, AttributeError, RecursionError):
             token = None
-        if not (isinstance(token, str) and token.isascii() and token.isprintable()):
+        if not (isinstance(token, str) and re.fullmatch("[!-~]+", token)):
             raise OutOfReachError(f"{reply.place} sent no token (status {reply.status})")
         return token
 

@@ -26,7 +26,7 @@ class Store(Protocol):
 
 def open_saved(store: Store, reference: str, tag: str | None, platform: Platform | None) -> Image:
     index, listing = store.read("index.json"), store.read("manifest.json")
-    if index is not None:
+    if index is not None and not _lists_more(listing, index):
         digest, found = _from_layout(store, manifests.parse_json(index, "index"), tag, platform)
     elif listing is None:
         raise BadInputError("it is no image archive: it has neither index.json nor manifest.json")
@@ -45,6 +45,15 @@ def open_saved(store: Store, reference: str, tag: str | None, platform: Platform
             )
     identity = ImageIdentity(reference, digest, found.platform)
     return Image(identity, found.config, found.layers, store.source())
+
+
+def _lists_more(listing: bytes | None, index: bytes) -> bool:
+    """Docker 25 and later write both, and may leave untagged images out of the index."""
+    if listing is None:
+        return False
+    images = manifests.parse_json(listing, "manifest")
+    indexed = field(manifests.parse_json(index, "index"), "manifests", list, [])
+    return isinstance(images, list) and len(images) > len(indexed)
 
 
 def _from_layout(
@@ -116,10 +125,9 @@ def _tagged(entries: list[Document], names: list[list[str]], tag: str | None) ->
         raise BadInputError("it holds no image")
     if tag is None:
         return entries
-    chosen = [
-        entry
-        for entry, known in zip(entries, names, strict=True)
-        if any(name == tag or name.endswith((f":{tag}", f"/{tag}")) for name in known)
+    named = list(zip(entries, names, strict=True))
+    chosen = [entry for entry, known in named if tag in known] or [
+        entry for entry, known in named if any(n.endswith((f":{tag}", f"/{tag}")) for n in known)
     ]
     if not chosen:
         raise BadInputError(f"it has no tag '{tag}', only {', '.join(n[0] for n in names[:20])}")

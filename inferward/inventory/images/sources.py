@@ -54,7 +54,7 @@ class Sources:
         try:
             path, tag = _local_path(target)
             if path and path.is_dir() and not _is_saved_image(path):
-                return _open_folder(target, path)
+                return _open_folder(target, path, request)
             if path or target == "-":
                 image = self._saved(target, path, tag, request)
                 name = f"{path.resolve()}{f':{tag}' if tag else ''}" if path else "-"
@@ -126,14 +126,16 @@ def _is_saved_image(path: Path) -> bool:
     return layout or (has("manifest.json") and has("version", "repositories"))
 
 
-def _open_folder(target: str, path: Path) -> Opened:
+def _open_folder(target: str, path: Path, request: Request) -> Opened:
     if not (folder.is_environment(path) or folder.is_root(path)):
         raise no_archive()
-    files, unlisted = folder.read_folder(path)
+    files, unlisted = folder.read_folder(path, request)
     unseen = None
     if unlisted:
-        more = f" and {len(unlisted) - 1} more folders" if len(unlisted) > 1 else ""
-        unseen = Missing(f"the content of {unlisted[0]}{more}", "scan as a user who may read it")
+        more = f" and {len(unlisted) - 1} more paths" if len(unlisted) > 1 else ""
+        unseen = Missing(
+            f"the content of {unlisted[0]}{more}", "scan it where, and as whom, it can be read"
+        )
     config = ImageConfig()
     if folder.is_environment(path):
         config = ImageConfig(env={"PATH": f"{path.resolve()}/bin"})

@@ -1,19 +1,18 @@
 """Saved images whose files can be opened in any order: a folder, or an uncompressed archive."""
 
+import os
 import posixpath
-import tarfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from inferward.domain.errors import BadInputError
-from inferward.inventory.images import limits
+from inferward.inventory.images import limits, tar
 from inferward.inventory.images.blobs import Blobs
 from inferward.inventory.images.layer import Layer
-from inferward.inventory.images.streams import Chunks, file_chunks
+from inferward.inventory.images.streams import Chunks, Cursor, DamagedError, file_chunks
 from inferward.inventory.images.tar import normalised
-
-MAX_MEMBERS = 100_000
 
 
 @dataclass(frozen=True)
@@ -65,23 +64,37 @@ def folder_store(folder: Path) -> LocalStore:
     return LocalStore(locate)
 
 
+class _SeekingCursor(Cursor):
+    def __init__(self, file: BinaryIO) -> None:
+        super().__init__(iter(()), limits.MAX_INFLATED)
+        self._file = file
+        self._size = os.fstat(file.fileno()).st_size
+
+    @property
+    def position(self) -> int:
+        return self._file.tell()
+
+    def read(self, size: int) -> bytes:
+        return self._file.read(size)
+
+    def skip_to(self, position: int) -> bool:
+        return self._file.seek(min(position, self._size)) == position
+
+
 def archive_store(path: Path) -> LocalStore:
     windows: dict[str, _Window] = {}
     links: dict[str, str] = {}
     try:
-        with tarfile.open(path, "r:") as archive:
-            for count, member in enumerate(archive):
-                name = normalised(member.name)
-                if count > MAX_MEMBERS:
+        with path.open("rb") as file:
+            for count, (name, kind, detail) in enumerate(tar.walk(_SeekingCursor(file))):
+                if count >= limits.MAX_MEMBERS:
                     raise too_many_members()
-                if member.issym() or member.islnk():
-                    links[name] = link_target(name, member.linkname, hard=member.islnk())
-                elif member.isfile():
-                    windows[name] = _Window(path, member.offset_data, member.size)
-    except (tarfile.TarError, ValueError, MemoryError):
-        if windows:
-            raise BadInputError("the archive is truncated; save the image again") from None
-        raise no_archive() from None
+                if isinstance(detail, int):
+                    windows[name] = _Window(path, file.tell(), detail)
+                elif kind in (tar.SYMLINK, tar.HARDLINK):
+                    links[name] = link_target(name, detail, hard=kind == tar.HARDLINK)
+    except DamagedError as error:
+        raise broken_archive(error) if windows else no_archive() from None
     return LocalStore(lambda name: windows.get(followed(links, name)))
 
 
@@ -104,5 +117,11 @@ def no_archive() -> BadInputError:
     )
 
 
+def broken_archive(error: DamagedError) -> BadInputError:
+    return BadInputError(f"the archive cannot be read: {error}; save the image again")
+
+
 def too_many_members() -> BadInputError:
-    return BadInputError(f"it is no image archive: it has more than {MAX_MEMBERS:,} members")
+    return BadInputError(
+        f"it is no image archive: it has more than the limit of {limits.MAX_MEMBERS:,} members"
+    )

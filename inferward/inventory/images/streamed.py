@@ -13,7 +13,7 @@ from inferward.inventory.images.blobs import damaged
 from inferward.inventory.images.image import UNSTAMPED, Progress, SpentError
 from inferward.inventory.images.layer import Layer, LayerIndex, Request, Scanned, scan_layer
 from inferward.inventory.images.stores import (
-    MAX_MEMBERS,
+    broken_archive,
     followed,
     link_target,
     no_archive,
@@ -29,8 +29,6 @@ from inferward.inventory.images.streams import (
     tapped,
 )
 
-_MAX_DOCUMENTS = 4 * limits.MAX_MANIFEST
-
 
 @dataclass
 class _Members:
@@ -38,6 +36,8 @@ class _Members:
     links: dict[str, str] = field(default_factory=dict)
     documents: dict[str, bytes] = field(default_factory=dict)
     layers: dict[str, Scanned | DamagedError] = field(default_factory=dict)
+    document_bytes: int = 0
+    entries: int = 0
 
 
 class StreamedStore:
@@ -56,13 +56,11 @@ class StreamedStore:
             cursor = Cursor(inflated(stream), limits.MAX_INFLATED)
             try:
                 for count, entry in enumerate(tar.walk(cursor)):
-                    if count > MAX_MEMBERS:
+                    if count >= limits.MAX_MEMBERS:
                         raise too_many_members()
                     self._take(entry, cursor, request)
             except DamagedError as error:
-                if not self._members.sizes:
-                    raise no_archive() from None
-                raise BadInputError(f"the archive cannot be read: {error}") from None
+                raise broken_archive(error) if self._members.sizes else no_archive() from None
 
     def read(self, name: str) -> bytes | None:
         return self._members.documents.get(followed(self._members.links, name))
@@ -89,6 +87,8 @@ class StreamedStore:
 
     def _scanned(self, layer: Layer) -> Scanned:
         scans = self._members.layers
+        if not layer.digest.startswith("sha256:"):
+            raise DamagedError("a stream is checked with SHA-256 only; give an uncompressed file")
         if layer.member:
             found = scans.get(followed(self._members.links, layer.member))
         else:
@@ -107,15 +107,24 @@ class StreamedStore:
                 members.links[name] = link_target(name, detail, hard=kind == tar.HARDLINK)
             return
         members.sizes[name] = detail
+        if detail == tar.UNREADABLE:
+            return
         start, content = peeked(cursor.pieces(detail), 512)
         if start.lstrip()[:1] in (b"{", b"[") and b"\0" not in start[:512]:
-            if sum(map(len, members.documents.values())) + detail > _MAX_DOCUMENTS:
-                raise DamagedError("its JSON files are past the limit")
+            members.document_bytes += detail
+            if members.document_bytes > limits.MAX_DOCUMENTS:
+                raise BadInputError(
+                    f"its JSON files are past the limit of {limits.MAX_DOCUMENTS >> 20} MiB"
+                )
             members.documents[name] = b"".join(content)
             return
         try:
             chunks = (chunk for chunk in content)
-            members.layers[name] = scan_layer(chunks, request, detail, diff_id=True, ahead=False)
+            scanned = scan_layer(chunks, request, detail, diff_id=True, ahead=False)
         except DamagedError as error:
             # Attestations and `VERSION` files are no layers: it matters only if one is asked for.
             members.layers[name] = error
+            return
+        members.layers[name] = scanned
+        members.entries += len(scanned.index.entries)
+        limits.check_entries(members.entries)

@@ -18,7 +18,7 @@ UNREADABLE = 1 << 62
 _BLOCK = 512
 _ZEROS = bytes(_BLOCK)
 _KINDS = {b"1": HARDLINK, b"2": SYMLINK, b"3": OTHER, b"4": OTHER, b"5": FOLDER, b"6": OTHER}
-_LONG_NAMES = {b"L": b"path", b"K": b"linkpath"}
+_LONG_NAMES = (b"L", b"K")
 _METADATA = frozenset({b"x", b"X", b"g", *_LONG_NAMES})
 
 
@@ -35,6 +35,9 @@ def walk(cursor: Cursor) -> Iterator[Entry]:
         _check(header)
         kind, size = header[156:157], _number(header[124:136])
         if kind in _METADATA:
+            if kind not in _LONG_NAMES:
+                # As in Go, which container runtimes are written in: the last pax header counts.
+                extended = {k: v for k, v in extended.items() if k in _LONG_NAMES and kind != b"g"}
             extended.update(_metadata(cursor, kind, size))
             continue
         name, target = _name(header), header[157:257].partition(b"\0")[0]
@@ -45,11 +48,12 @@ def walk(cursor: Cursor) -> Iterator[Entry]:
                 cursor.expect(0)
                 more = block[504]
         if extended:
-            name = extended.get(b"GNU.sparse.name") or extended.get(b"path") or name
-            target = extended.get(b"linkpath") or target
-            if b"size" in extended:
+            name = extended.get(b"L") or extended.get(b"path") or name
+            target = extended.get(b"K") or extended.get(b"linkpath") or target
+            if extended.get(b"size"):
                 size = _number(extended[b"size"], base=10)
-            sparse = sparse or b"GNU.sparse.major" in extended or b"GNU.sparse.size" in extended
+            if b"GNU.sparse.major" in extended or b"GNU.sparse.size" in extended:
+                name, sparse = extended.get(b"GNU.sparse.name") or name, True
             extended = {}
         if len(name) > limits.MAX_PATH or len(target) > limits.MAX_PATH:
             raise DamagedError(f"it holds a path past the limit of {limits.MAX_PATH:,} bytes")
@@ -109,7 +113,7 @@ def _metadata(cursor: Cursor, kind: bytes, size: int) -> dict[bytes, bytes]:
     if len(content) < size:
         raise DamagedError("its tar stream ends in the middle of a header")
     if kind in _LONG_NAMES:
-        return {_LONG_NAMES[kind]: content.partition(b"\0")[0]}
+        return {kind: content.partition(b"\0")[0]}
     records, at = {}, 0
     # Container runtimes ignore global headers.
     while kind != b"g" and at < size and content[at]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
+from inferward.domain.errors import BadInputError
 from inferward.inventory.images import limits, tar
 
 
@@ -25,18 +26,13 @@ _OPAQUE = ".wh..wh..opq"
 class Tree:
     def __init__(self) -> None:
         self._root: Folder = {}
+        #: Folders that no entry lists. One long path makes two thousand of them.
+        self._implied = 0
 
     def apply(self, layer: int, entries: Sequence[tar.Entry]) -> None:
         """Add a layer. Its whiteouts hide only what lower layers hold, wherever they stand."""
-        whiteouts = [path for path, _, _ in entries if "/.wh." in path]
-        if whiteouts:
-            # A folder that replaces a link comes first, or its whiteouts would follow the link.
-            for path, kind, _ in entries:
-                if kind == tar.FOLDER and path != "/":
-                    parent, _, name = path.rpartition("/")
-                    _ensure_folder(self._make_folder(parent), name)
-            for path in whiteouts:
-                self._white_out(path)
+        for path in [path for path, _, _ in entries if "/.wh." in path]:
+            self._white_out(path)
         # Spares most entries a walk from the root.
         folders: dict[str, Folder] = {}
         for number, (path, kind, detail) in enumerate(entries):
@@ -70,20 +66,27 @@ class Tree:
 
     def folders(self) -> Iterator[tuple[str, Folder]]:
         """Every folder, by its real path ("" for the root)."""
-        waiting = [("", self._root)]
+        waiting, name_bytes = [("", self._root)], 0
         while waiting:
             path, folder = waiting.pop()
+            name_bytes += len(path)
+            if name_bytes > limits.MAX_NAME_BYTES:
+                raise BadInputError("the paths of its folders are past the limit")
             yield path, folder
             waiting += [(f"{path}/{n}", c) for n, c in folder.items() if isinstance(c, dict)]
 
     def _white_out(self, path: str) -> None:
-        parent, _, name = path.rpartition("/")
-        found = self.look_up(parent)
-        if found and isinstance(found[1], dict) and name.startswith(_WHITEOUT):
-            if name == _OPAQUE:
-                found[1].clear()
-            else:
-                found[1].pop(name.removeprefix(_WHITEOUT), None)
+        """Never follows a link: in an overlay file system, the link's target is left as it is."""
+        *parents, name = path.split("/")[1:]
+        folder = self._root
+        for parent in parents:
+            if not isinstance(child := folder.get(parent), dict):
+                return
+            folder = child
+        if name == _OPAQUE:
+            folder.clear()
+        elif name.startswith(_WHITEOUT):
+            folder.pop(name.removeprefix(_WHITEOUT), None)
 
     def _make_folder(self, path: str) -> Folder:
         found = self._descend(path, follow=True, create=True)
@@ -114,8 +117,10 @@ class Tree:
                     names, nodes = [], [self._root]
                 waiting += node.split("/")[::-1]
                 continue
-            if create:
-                node = _ensure_folder(here, name)
+            if create and not isinstance(node, dict):
+                self._implied += 1
+                limits.check_entries(self._implied)
+                node = here[name] = {}
             if node is None:
                 return None
             names.append(name)
