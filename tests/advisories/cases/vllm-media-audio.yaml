@@ -9,6 +9,7 @@ cases:
       config: *phi4
       flags: {limit-mm-per-prompt: {audio: 0}}
       verdict: not_exposed
+    - {version: 0.12.0, config: {architectures: [Phi4MultimodalForCausalLM]}, verdict: unknown}
   GHSA-823j-m4cj-hmjf:
     - {version: 0.30.0, config: &moss {architectures: [MossAudioModel]}, verdict: exposed}
     - {version: 0.30.0, config: *whisper, verdict: not_exposed}
@@ -28,6 +29,7 @@ cases:
     - {version: 0.28.0, flags: {limit-mm-per-prompt: {audio: 1}}, verdict: exposed}
     - {version: 0.28.0, flags: {limit-mm-per-prompt: {audio: 0}}, verdict: not_exposed}
     - {version: 0.28.0, verdict: unknown}
+    - {version: 0.28.0, config: {architectures: [XLMRobertaModel]}, verdict: exposed}
   GHSA-m52c-39rh-f3gp:
     - {version: 0.28.0, config: *whisper, verdict: exposed}
     - version: 0.28.0
@@ -36,6 +38,7 @@ cases:
       verdict: exposed
     - {version: 0.28.0, config: *llava, verdict: not_exposed}
     - {version: 0.28.0, flags: {limit-mm-per-prompt: {audio: 0}}, verdict: unknown}
+    - {version: 0.28.0, config: {architectures: [XLMRobertaModel]}, verdict: exposed}
   GHSA-99f2-hwrc-gvq8:
     - {version: 0.27.1, config: *whisper, verdict: exposed}
     - version: 0.27.1
@@ -43,6 +46,7 @@ cases:
       flags: {limit-mm-per-prompt: {audio: 0}}
       verdict: exposed
     - {version: 0.27.1, config: *llava, verdict: not_exposed}
+    - {version: 0.27.1, config: {architectures: [XLMRobertaModel]}, verdict: exposed}
   GHSA-6pr9-rp53-2pmc:
     - {version: 0.23.0, config: *whisper, verdict: exposed}
     - version: 0.23.0
@@ -50,6 +54,7 @@ cases:
       flags: {limit-mm-per-prompt: {audio: 0}}
       verdict: exposed
     - {version: 0.23.0, config: *llava, verdict: not_exposed}
+    - {version: 0.23.0, config: {architectures: [XLMRobertaModel]}, verdict: exposed}
   GHSA-v82g-2437-67m2:
     - {version: 0.23.0, config: *whisper, verdict: exposed}
     - version: 0.23.0
@@ -65,6 +70,7 @@ cases:
       config: *phi4
       flags: {limit-mm-per-prompt: {audio: 0}}
       verdict: not_exposed
+    - {version: 0.23.0, config: {architectures: [XLMRobertaModel]}, verdict: exposed}
   GHSA-r45p-7qwx-qwjw:
     - {version: 0.23.0, config: *phi4, verdict: exposed}
     - {version: 0.23.0, config: *llava, verdict: not_exposed}
@@ -72,6 +78,7 @@ cases:
       config: *phi4
       flags: {limit-mm-per-prompt: {audio: 0}}
       verdict: not_exposed
+    - {version: 0.23.0, config: {architectures: [XLMRobertaModel]}, verdict: exposed}
   GHSA-6c4r-fmh3-7rh8:
     - {version: 0.17.1, config: *whisper, verdict: exposed}
     - version: 0.17.1

@@ -43,6 +43,34 @@ cases:
       components: {pillow: 12.1.0}
       verdict: exposed
     - {version: 0.32.0, config: *llava, components: {pillow: 12.1.0}, verdict: absent}
+    # The embedding routes decode a part before they refuse it.
+    - version: 0.31.0
+      config: {architectures: [XLMRobertaModel]}
+      components: {pillow: 12.1.0}
+      verdict: exposed
+    - version: 0.16.0
+      config: {architectures: [XLMRobertaModel]}
+      components: {pillow: 12.1.0}
+      verdict: not_exposed
+    - version: 0.31.0
+      config: *llava
+      flags: {runner: pooling, language-model-only: true}
+      components: {pillow: 12.1.0}
+      verdict: exposed
+    - version: 0.31.0
+      config: {architectures: [Qwen3ForCausalLM]}
+      flags: {model: Qwen/Qwen3-Embedding-0.6B}
+      components: {pillow: 12.1.0}
+      verdict: unknown
+    - version: 0.31.0
+      config: {architectures: [Qwen3ForCausalLM]}
+      flags: {model: Qwen/Qwen3-Embedding-0.6B, runner: generate}
+      components: {pillow: 12.1.0}
+      verdict: not_exposed
+    - version: 0.31.0
+      config: {architectures: [GPT2LMHeadModel]}
+      components: {pillow: 12.1.0}
+      verdict: not_exposed
   GHSA-gq5q-89c7-vhvx:
     - {version: 0.31.0, config: &ocr {architectures: [DeepseekOCRForCausalLM]}, verdict: exposed}
     - {version: 0.31.0, config: *llava, verdict: not_exposed}
@@ -107,6 +135,10 @@ cases:
     - {version: 0.24.0, config: *nemotron, flags: {language-model-only: true}, verdict: not_exposed}
     - {version: 0.24.0, config: {architectures: [Llama_Nemotron_Nano_VL]}, verdict: exposed}
     - {version: 0.24.0, config: {architectures: [NemotronHForCausalLM]}, verdict: not_exposed}
+    - version: 0.24.0
+      config: {architectures: [LlamaNemotronVLModel]}
+      flags: {language-model-only: true}
+      verdict: exposed
   GHSA-8jr5-v98p-w75m:
     - {version: 0.23.0, config: *llava, verdict: exposed}
     - {version: 0.23.0, config: *text, verdict: not_exposed}
@@ -134,6 +166,11 @@ cases:
     - {version: 0.8.3, config: *llava, flags: {limit-mm-per-prompt: image=0}, verdict: not_exposed}
     - {version: 0.8.3, config: *llava, flags: {limit-mm-per-prompt: image=4}, verdict: exposed}
     - {version: 0.14.1, config: *qwen-vl, verdict: absent}
+    - version: 0.14.0
+      config: {architectures: [JinaVLForRanking]}
+      flags: {limit-mm-per-prompt: {image: 0, video: 0}}
+      verdict: exposed
+    - {version: 0.14.0, config: {architectures: [XLMRobertaModel]}, verdict: not_exposed}
   GHSA-grg2-63fw-f2qr:
     - version: 0.11.2
       config: &smol {architectures: [SmolVLMForConditionalGeneration]}

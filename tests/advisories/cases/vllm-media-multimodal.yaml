@@ -33,6 +33,7 @@ cases:
       flags: {limit-mm-per-prompt: {image: 0}}
       verdict: not_exposed
     - {version: 0.33.0, config: *qwen-vl, verdict: absent}
+    - {version: 0.32.0, config: {architectures: [XLMRobertaModel]}, verdict: exposed}
   GHSA-6757-hggm-hp2w:
     - version: 0.31.0
       flags: {mm-processor-cache-type: shm, enable-scale-out: true}
@@ -81,6 +82,10 @@ cases:
     - version: 0.30.0
       config: *llava
       flags: {mm-processor-cache-gb: 0, enable-prefix-caching: false}
+      verdict: exposed
+    - version: 0.29.0
+      config: *llava
+      flags: {mm-processor-cache-gb: 0, enable-prefix-caching: false}
       verdict: not_exposed
   GHSA-rh6f-3x46-j33q:
     - {version: 0.30.0, config: *llava, verdict: exposed}
@@ -101,7 +106,8 @@ cases:
       verdict: exposed
   GHSA-ph72-cqr5-qpp7:
     - {version: 0.29.0, config: *llava, verdict: exposed}
-    - {version: 0.29.0, config: *text, verdict: not_exposed}
+    - {version: 0.29.0, config: *text, verdict: unknown}
+    - {version: 0.19.1, config: *text, verdict: not_exposed}
     - {version: 0.29.0, config: *llava, flags: {language-model-only: true}, verdict: exposed}
     - {version: 0.11.0, config: *llava, verdict: mitigated}
     - {version: 0.11.1, config: *llava, verdict: exposed}
@@ -118,6 +124,7 @@ cases:
       program: vllm-rs
       verdict: exposed
     - {version: 0.29.0, config: *text, program: vllm-batch, verdict: exposed}
+    - {version: 0.29.0, config: {architectures: [XLMRobertaModel]}, verdict: exposed}
   GHSA-34qw-q2h2-jp3m:
     - {version: 0.29.0, config: *qwen-vl, verdict: exposed}
     - {version: 0.29.0, config: *text, verdict: not_exposed}
@@ -170,6 +177,11 @@ cases:
       config: *llava
       flags: {limit-mm-per-prompt: {image: 0}}
       verdict: not_exposed
+    - version: 0.16.0
+      config: {architectures: [JinaVLForRanking]}
+      flags: {limit-mm-per-prompt: {image: 0, video: 0}}
+      verdict: exposed
+    - {version: 0.16.0, config: {architectures: [XLMRobertaModel]}, verdict: not_exposed}
   GHSA-qh4c-xf7m-gxfc:
     - {version: 0.14.0, config: *llava, verdict: exposed}
     - {version: 0.14.0, config: *text, verdict: not_exposed}
@@ -181,6 +193,11 @@ cases:
       config: *llava
       flags: {allowed-media-domains: [example.com]}
       verdict: exposed
+    - version: 0.14.0
+      config: {architectures: [JinaVLForRanking]}
+      flags: {limit-mm-per-prompt: {image: 0, video: 0}}
+      verdict: exposed
+    - {version: 0.14.0, config: {architectures: [XLMRobertaModel]}, verdict: not_exposed}
   GHSA-3f6c-7fw2-ppm4:
     - {version: 0.10.2, config: *llava, verdict: exposed}
     - {version: 0.10.2, config: *text, verdict: not_exposed}
@@ -192,6 +209,11 @@ cases:
     - {version: 0.8.4, config: {architectures: [ChatGLMModel]}, verdict: not_exposed}
     - {version: 0.5.5, config: *llava, flags: {limit-mm-per-prompt: image=0}, verdict: exposed}
     - {version: 0.6.0, config: *llava, flags: {limit-mm-per-prompt: image=0}, verdict: not_exposed}
+    - version: 0.10.2
+      config: {architectures: [JinaVLForRanking]}
+      flags: {limit-mm-per-prompt: {image: 0, video: 0}}
+      verdict: exposed
+    - {version: 0.10.2, config: {architectures: [XLMRobertaModel]}, verdict: not_exposed}
   GHSA-c65p-x677-fgj6:
     - {version: 0.8.5, config: *llava, verdict: exposed}
     - {version: 0.8.5, config: *text, verdict: not_exposed}

@@ -92,6 +92,10 @@ cases:
       verdict: exposed
     - {version: 0.31.0, config: {architectures: [GptOssForCausalLM]}, verdict: not_exposed}
     - {version: 0.31.0, verdict: unknown}
+    - version: 0.31.0
+      config: {architectures: [GptOssForCausalLM]}
+      flags: {trust-request-chat-template: true}
+      verdict: exposed
   GHSA-x567-49g5-p4cf:
     - {version: 0.31.0, verdict: exposed}
     - {version: 0.31.0, flags: {chat-template: /t.jinja}, verdict: mitigated}

@@ -33,6 +33,7 @@ cases:
     - {version: 0.11.1, verdict: exposed}
     - {version: 0.11.0, verdict: mitigated}
     - {version: 0.31.0, flags: {enable-scale-out: true}, verdict: absent}
+    - {version: 0.22.0, program: vllm-demo, verdict: exposed}
   GHSA-935w-9g4m-p28p:
     - {version: 0.29.0, config: {architectures: [GptOssForCausalLM]}, verdict: exposed}
     - {version: 0.29.0, config: {architectures: [Other], model_type: gpt_oss}, verdict: exposed}
@@ -48,11 +49,17 @@ cases:
       verdict: not_exposed
     - {version: 0.29.0, flags: {runner: generate}, verdict: mitigated}
   GHSA-25q3-v2hm-8vpf:
-    - {version: 0.27.1, flags: {runner: pooling}, verdict: exposed}
-    - {version: 0.27.1, flags: {convert: embed}, verdict: exposed}
-    - {version: 0.27.1, config: {architectures: [XLMRobertaModel]}, verdict: exposed}
-    - {version: 0.27.1, config: {architectures: [Qwen3ForCausalLM]}, verdict: unknown}
-    - {version: 0.27.1, flags: {runner: generate}, verdict: mitigated}
+    - {version: 0.19.1, flags: {runner: pooling}, verdict: exposed}
+    - {version: 0.19.1, flags: {convert: embed}, verdict: exposed}
+    - {version: 0.19.1, config: {architectures: [XLMRobertaModel]}, verdict: exposed}
+    - {version: 0.19.1, config: {architectures: [MistralModel]}, verdict: exposed}
+    - {version: 0.19.1, config: {architectures: [Qwen3ForCausalLM]}, verdict: unknown}
+    - {version: 0.19.1, flags: {runner: generate}, verdict: mitigated}
+    - {version: 0.18.0, flags: {runner: generate}, verdict: mitigated}
+    - {version: 0.27.1, flags: {runner: generate}, program: vllm-rs, verdict: mitigated}
+    - {version: 0.27.1, verdict: exposed}
+    - {version: 0.20.0, flags: {runner: generate}, verdict: exposed}
+    - {version: 0.17.1, flags: {runner: generate}, verdict: exposed}
     - {version: 0.16.0, flags: {runner: generate}, verdict: exposed}
   GHSA-8737-qx52-hjff:
     - {version: 0.25.1, verdict: exposed}
@@ -85,9 +92,15 @@ cases:
       env: {VLLM_REPLICATE_EMBED: '1'}
       verdict: exposed
     - {version: 0.31.0, verdict: unknown}
+    - version: 0.31.0
+      config: {vocab_size: 32001, text_config: {vocab_size: 32064}}
+      verdict: exposed
   CVE-2026-105922:
     - {version: 0.31.0, flags: {enable-prompt-embeds: true}, verdict: exposed}
     - {version: 0.31.0, verdict: not_exposed}
+    - {version: 0.32.0, flags: {enable-prompt-embeds: true}, verdict: unknown}
+    - {version: 0.33.0, verdict: not_exposed}
+    - {version: 0.34.0, flags: {enable-prompt-embeds: true}, verdict: absent}
   GHSA-fpch-3xrf-7q96:
     - {version: 0.27.1, flags: {reasoning-parser: qwen3}, verdict: exposed}
     - {version: 0.27.1, flags: {reasoning-config: {reasoning_end_str: </think>}}, verdict: exposed}

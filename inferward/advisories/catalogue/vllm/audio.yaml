@@ -7,9 +7,15 @@ features:
         - architecture: ["Phi4MM*"]
         - flag: hf-overrides.architectures
           contains: [Phi4MM]
+        - all:
+            - architecture: ["Phi4Multimodal*"]
+            - unknown: whether phi4_multimodal.py shares the flaw of phi4mm.py
+              settle: upgrade
     if_true: the model is Phi-4 multimodal
     if_false: the model is not Phi-4 multimodal
-    basis: No other model imports phi4mm.py or its audio encoder, 0.8.0 to 0.31.0.
+    basis: >-
+      No other model imports phi4mm.py or its audio encoder, 0.8.0 to 0.31.0. From 0.10.1 to 0.12.0
+      phi4_multimodal.py is a second implementation of the same model.
 
   moss-audio-model:
     when:
@@ -62,7 +68,7 @@ advisories:
     impact: denial of service
     published: 2026-09-12
     affected: [{fixed: 0.29.0}]
-    active: audio-input
+    active: {any: [audio-input, unchecked-media]}
     basis: The CVE record names audio in chat requests.
     note: Its CVE record scores it 5.3.
     provenance: primary
@@ -78,7 +84,7 @@ advisories:
     impact: denial of service
     published: 2026-09-28
     affected: [{fixed: 0.29.0}]
-    active: audio-model
+    active: {any: [audio-model, unchecked-media]}
     basis: >-
       The CVE record names the transcription route. Chat shares its decoder (load_audio in
       multimodal/media/audio.py), so every audio model counts.
@@ -95,7 +101,7 @@ advisories:
     impact: denial of service
     published: 2026-08-28
     affected: [{fixed: 0.28.0}]
-    active: audio-model
+    active: {any: [audio-model, unchecked-media]}
     basis: >-
       The CVE record names the transcription route. Chat shares its decoder (load_audio in
       multimodal/media/audio.py), so every audio model counts.
@@ -111,9 +117,9 @@ advisories:
     score: 6.5
     impact: denial of service
     affected: [{fixed: 0.24.0}]
-    active: audio-model
+    active: {any: [audio-model, unchecked-media]}
     basis: >-
-      multimodal/media/audio.py gains max_duration_s between 0.22.1 and 0.24.0. Only chat audio and
+      multimodal/media/audio.py gains max_duration_s between 0.22.1 and 0.24.0. Only audio parts and
       the speech-to-text routes call that decoder.
     provenance: secondary
     sources:
@@ -145,7 +151,7 @@ advisories:
     impact: denial of service
     published: 2026-09-16
     affected: [{fixed: 0.24.0}]
-    active: audio-input
+    active: {any: [audio-input, unchecked-media]}
     basis: The CVE record names audio in chat requests, on a model that takes audio.
     provenance: primary
     sources:
@@ -159,9 +165,9 @@ advisories:
     score: 6.5
     impact: denial of service
     affected: [{introduced: 0.19.0, fixed: 0.24.0}]
-    active: audio-input
+    active: {any: [audio-input, unchecked-media]}
     basis: >-
-      AudioMediaIO, which only chat audio uses, passes max_duration_s in 0.24.0 and not in 0.23.0.
+      AudioMediaIO, which only audio parts use, passes max_duration_s in 0.24.0 and not in 0.23.0.
     provenance: secondary
     sources:
       - https://github.com/vllm-project/vllm/security/advisories/GHSA-r45p-7qwx-qwjw

@@ -63,7 +63,7 @@ advisories:
     impact: code execution, denial of service
     published: 2026-10-20
     affected: [{fixed: 0.32.0}]
-    active: {all: [image-decoding, unsafe-eps-reader]}
+    active: {all: [{any: [image-decoding, unchecked-media]}, unsafe-eps-reader]}
     basis: >-
       The CVE record names the image path and both dependencies. Image.open takes any format in
       multimodal/media/image.py of 0.31.0, and a list of formats in 0.32.0.
@@ -128,7 +128,7 @@ advisories:
     impact: denial of service
     published: 2026-10-09
     affected: [{introduced: 0.10.2, fixed: 0.25.0}]
-    active: {all: [nemotron-vl-model, image-decoding]}
+    active: {all: [nemotron-vl-model, {any: [image-decoding, unchecked-media]}]}
     basis: >-
       The CVE record. Only the Nemotron-VL modules clear Image.MAX_IMAGE_PIXELS, from 0.10.2 to
       0.24.0; none does in 0.25.0.
@@ -177,7 +177,7 @@ advisories:
     impact: code execution
     published: 2026-02-02
     affected: [{introduced: 0.8.3, fixed: 0.14.1}]
-    active: image-decoding
+    active: {any: [image-decoding, unchecked-media]}
     basis: The CVE record has the leak in Pillow's error for a request's image.
     note: >-
       The leak needs only images. Code execution also needs the video decoder, so a model that takes

@@ -166,8 +166,8 @@ features:
     if_true: images are accepted
     if_false: images are not accepted
     basis: >-
-      chat_utils.py refuses a medium that the model does not take before it is fetched. Before
-      0.8.4 it goes by model type, so text-only ChatGLM and Qwen pass for their vision variants.
+      In chat, chat_utils.py refuses a medium that the model does not take before it is fetched.
+      Before 0.8.4 it goes by model type, so text-only ChatGLM and Qwen pass for vision variants.
     remedies:
       - set_flags: {limit-mm-per-prompt: '{"image": 0}'}
         effect: requests with images are refused
@@ -207,6 +207,18 @@ features:
     remedies:
       - set_flags: {limit-mm-per-prompt: '{"image": 0, "video": 0}'}
         effect: requests with images or video are refused
+
+  unchecked-media:
+    when:
+      all:
+        - pooling-server
+        - any: [{since: 0.17.0}, {all: [{since: 0.10.0}, multimodal-model]}]
+    if_true: the embedding and scoring routes decode media before they check the model or a limit
+    if_false: no embedding or scoring route is known to decode media
+    basis: >-
+      These routes use the synchronous MultiModalContentParser, which fetches and decodes a part
+      before the tracker can refuse it (0.31.0, 0.32.0). Scoring uses it for multimodal models from
+      0.10.0; /classify for any model from 0.17.0, and /v1/embeddings from 0.18.0.
 
   media-input:
     when:
@@ -283,12 +295,12 @@ features:
         effect: each process keeps its own copy of the media cache
 
   client-media-ids:
-    when: {all: [media-processor, {any: [processor-cache, prefix-caching]}]}
+    when: {all: [media-processor, {any: [processor-cache, prefix-caching, {since: 0.30.0}]}]}
     if_true: media are cached under ids that callers choose
     if_false: no media are cached under callers' ids
     basis: >-
-      A request's uuid also keys the encoder cache. From 0.10.2 it is replaced only when both the
-      processor cache and prefix caching are off (v1/engine/processor.py, renderers/base.py).
+      A request's uuid also keys the encoder cache. From 0.10.2 to 0.29.0 it is replaced when both
+      the processor cache and prefix caching are off. _process_mm_uuids of 0.30.0 keeps it even so.
     remedies:
       - set_flags: {mm-processor-cache-gb: 0, enable-prefix-caching: false}
         effect: repeated media and prompt prefixes are computed again

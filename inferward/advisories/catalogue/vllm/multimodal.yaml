@@ -5,6 +5,7 @@ features:
     when:
       any:
         - media-input
+        - unchecked-media
         - all: [rust-frontend, multimodal-model]
         - program: [vllm-batch]
         - all:
@@ -17,6 +18,20 @@ features:
       CVE-2026-100650 has the Rust front end and the batch runner download before they check a
       limit. So does /v1/systemone for the models that take media there (strategies.py, 0.32.0).
       --allowed-media-domains does not help: it leaves inline data open.
+
+  forged-media-features:
+    when:
+      any:
+        - multimodal-model
+        - all:
+            - since: 0.20.0
+            - unknown: whether forged media features harm the engine of a text-only model
+              settle: upgrade, or keep callers from /inference/v1/generate
+    if_true: the engine acts on the media features that a caller supplies
+    if_false: the model takes only text, and the token route ignores media features
+    basis: >-
+      From 0.20.0 the route decodes features for any model. With a text-only model the input
+      processor refuses only placeholders of positive length, so others are scheduled (0.29.0).
 
   unchecked-length-model:
     when:
@@ -91,8 +106,9 @@ advisories:
     reachable: scale-out-routes
     basis: The CVE record asks for a scale-out deployment with the shared-memory cache.
     note: >-
-      Any holder of an API key can exploit it, and VLLM_ALLOW_INSECURE_SERIALIZATION=0 does not
-      help. The repository advisory reportedly ends at 0.25.1; this range follows the CVE record.
+      An API key keeps out only those who lack it, and the bytes are unpickled whatever
+      VLLM_ALLOW_INSECURE_SERIALIZATION says. The repository advisory reportedly ends at 0.25.1;
+      this range follows the CVE record.
     provenance: primary
     sources:
       - https://github.com/vllm-project/vllm/security/advisories/GHSA-6757-hggm-hp2w
@@ -129,7 +145,7 @@ advisories:
     active: client-media-ids
     basis: >-
       The CVE record names the processor cache. 0.31.0 adds its check to the encoder cache
-      (encoder_cache_manager.py, against 0.30.0), which a uuid reaches with prefix caching alone.
+      (encoder_cache_manager.py, against 0.30.0), which a uuid reaches without that cache.
     note: Its CVE record scores it 7.5.
     provenance: primary
     sources:
@@ -176,7 +192,7 @@ advisories:
     impact: denial of service, cache poisoning
     published: 2026-10-05
     affected: [{fixed: 0.30.0}]
-    active: multimodal-model
+    active: forged-media-features
     reachable: scale-out-routes
     basis: >-
       The CVE record names /inference/v1/generate and the media encoder. The route skips the limits
@@ -216,7 +232,8 @@ advisories:
     reachable: scale-out-routes
     basis: >-
       The CVE record names /inference/v1/generate and the positions of media. It shows Qwen2.5-VL,
-      and rules out no other multimodal model.
+      and rules out no other multimodal model. A text-only model has an encoder cache of size 0, so
+      _validate_model_input refuses any placeholder long enough to overlap (0.20.0, 0.29.0).
     provenance: primary
     sources:
       - https://github.com/vllm-project/vllm/security/advisories/GHSA-34qw-q2h2-jp3m
@@ -316,7 +333,7 @@ advisories:
     impact: request forgery
     published: 2026-03-09
     affected: [{introduced: 0.15.1, fixed: 0.17.0}]
-    active: media-input
+    active: {any: [media-input, unchecked-media]}
     basis: >-
       The CVE record names load_from_url_async, which only media parts reach. A server with no
       allow-list fetches any URL anyway.
@@ -335,7 +352,7 @@ advisories:
     impact: request forgery
     published: 2026-01-27
     affected: [{fixed: 0.14.1}]
-    active: media-input
+    active: {any: [media-input, unchecked-media]}
     basis: >-
       The CVE record names MediaConnector, which only media parts reach. A server with no allow-list
       fetches any URL anyway.
@@ -353,7 +370,7 @@ advisories:
     impact: request forgery
     published: 2025-10-07
     affected: [{introduced: 0.5.0, fixed: 0.11.0}]
-    active: media-input
+    active: {any: [media-input, unchecked-media]}
     basis: The CVE record names MediaConnector, which only media parts reach.
     note: The fix is the flag --allowed-media-domains, which protects only where it is set.
     provenance: primary

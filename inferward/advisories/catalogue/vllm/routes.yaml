@@ -4,27 +4,24 @@ features:
   pooling-routes:
     when:
       any:
-        - {flag: runner, is: [pooling]}
-        - {flag: convert, is: [embed, classify, reward]}
-        - {flag: task, is: [embed, embedding, classify, score, reward]}
+        - pooling-server
         - all:
-            - not: {flag: runner, is: [generate]}
-            - not: {flag: task, is: [generate]}
-            - any:
-                - architecture: ["*ForSequenceClassification", "*BertModel", "*RobertaModel"]
-                - unknown: whether the model is served for pooling
-                  settle: state --runner generate or --runner pooling
+            - not: generate-runner
+            - unknown: whether the model is served for pooling
+              settle: state --runner generate or --runner pooling
     if_true: the embedding and scoring routes are on
     if_false: the embedding and scoring routes are off
     basis: >-
       api_server.py registers them for the pooling runner only (0.27.1). A sentence-transformers
       modules.json selects that runner for any architecture, so config.json cannot rule it out.
 
-  unchecked-completion-ids:
-    when: {before: 0.17.0}
-    if_true: /v1/completions takes negative token ids
-    if_false: /v1/completions refuses negative token ids
-    basis: CompletionRequest.prompt gains its lower bound in 0.17.0.
+  negative-prompt-ids:
+    when: {any: [{before: 0.18.0}, {all: [{since: 0.20.0}, {not: rust-frontend}]}]}
+    if_true: this release's generation routes take negative token ids too
+    if_false: the generation routes refuse negative token ids
+    basis: >-
+      /v1/completions gains a lower bound in 0.17.0 and /inference/v1/generate in 0.18.0.
+      /generative_scoring, which is always on from 0.20.0, bounds only its label ids (0.27.1).
 
   derender-routes:
     when: {all: [{since: 0.24.0}, http-api, scale-out-routes]}
@@ -48,8 +45,10 @@ advisories:
     impact: denial of service
     published: 2026-10-06
     affected: [{fixed: 0.31.0}]
-    reachable: scale-out-routes
-    basis: The CVE record places it in /inference/v1/generate.
+    reachable: {any: [scale-out-routes, {program: [vllm-demo]}]}
+    basis: >-
+      The CVE record places it in /inference/v1/generate. The check that 0.31.0 adds is for a
+      max_tokens left unset, which the demo server's /generate passes on too (0.22.0).
     note: The CVE scores it 7.5, the GHSA 6.5.
     provenance: primary
     sources:
@@ -117,10 +116,10 @@ advisories:
     impact: denial of service
     published: 2026-09-03
     affected: [{fixed: 0.28.0}]
-    reachable: {any: [pooling-routes, unchecked-completion-ids]}
+    reachable: {any: [pooling-routes, negative-prompt-ids]}
     basis: >-
       The CVE record names /v1/embeddings and /pooling. The missing check is in
-      _validate_model_input (0.27.1 against 0.28.0), which completions go through too.
+      _validate_model_input (0.27.1 against 0.28.0), which generation goes through too.
     provenance: primary
     sources:
       - https://github.com/vllm-project/vllm/security/advisories/GHSA-25q3-v2hm-8vpf
@@ -209,7 +208,7 @@ advisories:
     impact: denial of service
     published: 2024-09-17
     affected: [{fixed: 0.5.5}]
-    note: The CVE record names only Red Hat's products; the range is from other sources.
+    note: The range is from other sources, since the CVE lists no upstream release.
     provenance: secondary
     sources:
       - https://github.com/advisories/GHSA-w2r7-9579-27hf

@@ -22,6 +22,7 @@ features:
     when:
       any:
         - {config: vocab_size, multiple_of: 64}
+        - {config: text_config.vocab_size, multiple_of: 64, default: 1}
         - all:
             - any:
                 - {flag: hf-overrides, contains: [vocab_size]}
@@ -32,6 +33,7 @@ features:
     if_false: the vocabulary size is no multiple of 64
     basis: >-
       VocabParallelEmbedding pads its table to a multiple of 64, which leaves spare rows otherwise.
+      A multimodal model's table has the size in text_config, whatever the top level says.
 
   speculative-decoding:
     when:
@@ -90,8 +92,8 @@ advisories:
     affected: [{fixed: 0.32.0}]
     active: {all: [unsharded-embedding, unpadded-vocabulary]}
     basis: >-
-      The CVE record requires a tensor-parallel size of one and a vocabulary that is a multiple of
-      64.
+      In the CVE record the id must meet a table that is neither sharded nor padded. 0.32.0 lowers
+      max_token_id by one in tokenizers/hf.py.
     note: The repository's advisory first ended its range at 0.30.0. The fix is in 0.32.0.
     provenance: primary
     sources:
@@ -106,11 +108,14 @@ advisories:
     impact: denial of service
     published: 2026-10-06
     affected: [{fixed: 0.32.0}]
+    uncertain: [{introduced: 0.32.0, last_affected: 0.33.0}]
     active: prompt-embeds
     basis: >-
       The upstream report that the CVE record cites needs prompt_embeds, whose positions hold no
       valid token ids for the penalty to count.
-    note: The CVE record lists releases through 0.31.0 and no fix; 0.32.0 is from other sources.
+    note: >-
+      The CVE record lists releases through 0.31.0 and no fix. Other sources name 0.32.0, but the
+      code that collects a prompt's ids for the penalty is unchanged until 0.34.0 removes it.
     provenance: primary
     sources:
       - https://www.cve.org/CVERecord?id=CVE-2026-105922
@@ -139,7 +144,7 @@ advisories:
     note: >-
       Some trackers name 0.30.0 as the fix, but the CVE record names none, and the check and the
       kernel that it cites have no new bound through 0.35.0. Later releases may be affected too. The
-      0.29.1 of some write-ups does not exist. A gateway that bounds token ids compensates.
+      0.29.1 of some write-ups does not exist. Checking token ids at a gateway compensates.
     provenance: primary
     sources:
       - https://github.com/advisories/GHSA-pc5q-2x89-w436

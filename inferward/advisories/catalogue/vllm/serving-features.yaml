@@ -75,6 +75,69 @@ features:
       - drop_flags: [enable-scale-out]
         effect: /inference/v1/generate and the render routes stop answering
 
+  generate-runner:
+    when: {any: [{flag: runner, is: [generate]}, {flag: task, is: [generate]}]}
+    if_true: the launch asks for text generation
+    if_false: the launch does not ask for text generation
+    basis: A stated runner or task overrides what vllm/config/model.py infers from the model.
+
+  pooling-architecture:
+    when:
+      any:
+        - architecture:
+            - "*Classification"
+            - "*ForJointSchema"
+            - "*ForMaskedLM"
+            - "*ForRanking"
+            - "*ForRetrieval"
+            - "ColQwen*"
+            - GritLM
+            - HF_ColBERT
+            - PrithviGeoSpatialMAE
+            - Terratorch
+        - all:
+            - architecture: ["*Model"]
+            - not:
+                architecture:
+                  - "*ChatModel"
+                  - "*LMHeadModel"
+                  - AquilaModel
+                  - BartModel
+                  - ChatGLMModel
+                  - MiDashengLMModel
+                  - MossAudioModel
+                  - NemotronLabsDiffusionModel
+                  - Qwen2_5OmniModel
+                  - UltravoxModel
+    if_true: the model's architecture is one for embedding or scoring
+    if_false: the model's architecture is not one for embedding or scoring
+    basis: >-
+      The pooling tables of registry.py, to 0.35.0. Any other name that ends in Model defaults to
+      pooling (_SUFFIX_TO_DEFAULTS), unless registry.py lists it as generative.
+
+  pooling-server:
+    when:
+      any:
+        - {flag: runner, is: [pooling]}
+        - {flag: convert, is: [embed, classify, reward]}
+        - {flag: task, is: [embed, embedding, classify, score, reward]}
+        - all:
+            - not: generate-runner
+            - any:
+                - flag: pooler-config
+                - flag: override-pooler-config
+                - all: [{model: known}, pooling-architecture]
+                - all:
+                    - {flag: model, contains: [embed, rerank, bge-, gte-]}
+                    - unknown: whether the model is served for pooling
+                      settle: state --runner generate or --runner pooling
+    if_true: the model is served for embedding or scoring
+    if_false: nothing marks this as an embedding or scoring server
+    basis: >-
+      _get_runner_type in vllm/config/model.py (0.27.1). A sentence-transformers modules.json also
+      selects pooling for a generative architecture. That file is not read, so such a model is
+      suspected only by its name.
+
   remote-code:
     when: {flag: trust-remote-code}
     if_true: the model's own code is trusted (--trust-remote-code)

@@ -32,10 +32,12 @@ features:
     basis: vLLM sets use_harmony where model_type is gpt_oss (0.16.0 to 0.31.0).
 
   jinja-chat:
-    when: {not: harmony-model}
-    if_true: chat requests are rendered with Jinja
+    when: {any: [{not: harmony-model}, request-chat-templates]}
+    if_true: requests are rendered with Jinja
     if_false: the model uses the Harmony format (gpt-oss), not Jinja
-    basis: The record of CVE-2026-115911.
+    basis: >-
+      The record of CVE-2026-115911 clears Harmony models. But /tokenize renders with Jinja for
+      them too (0.31.0), so a request's own template reaches it wherever such templates are trusted.
 
   decision-model:
     when:
@@ -115,6 +117,9 @@ advisories:
     basis: >-
       The CVE record excludes Harmony models, and takes the template from a request where the server
       sets none, or from a hostile repository.
+    note: >-
+      A Harmony model is cleared on the record's word, although /tokenize renders the template in
+      its repository too.
     provenance: primary
     sources:
       - https://github.com/vllm-project/vllm/security/advisories/GHSA-542m-9234-8gvf

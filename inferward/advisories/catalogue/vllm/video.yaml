@@ -49,7 +49,7 @@ advisories:
     impact: denial of service
     published: 2026-10-27
     affected: [{introduced: 0.30.0, fixed: 0.31.0}]
-    active: video-input
+    active: {any: [video-input, unchecked-media]}
     basis: The CVE record has the request select the sampler, so any model that takes video will do.
     provenance: primary
     sources:
@@ -64,7 +64,7 @@ advisories:
     impact: denial of service
     published: 2026-10-09
     affected: [{introduced: 0.18.0, fixed: 0.31.0}]
-    active: video-input
+    active: {any: [video-input, unchecked-media]}
     basis: The CVE record names VideoMediaIO.load_base64, which every model's video goes through.
     provenance: primary
     sources:
@@ -79,7 +79,7 @@ advisories:
     impact: denial of service
     published: 2026-10-27
     affected: [{introduced: 0.19.0, fixed: 0.31.0}]
-    active: video-input
+    active: {any: [video-input, unchecked-media]}
     basis: The CVE record names VideoMediaIO, which every model's video goes through.
     note: Its record describes much the same flaw as that of GHSA-4m6g-h9mv-wqjc.
     provenance: primary
@@ -110,7 +110,7 @@ advisories:
     impact: denial of service
     published: 2026-10-05
     affected: [{introduced: 0.24.0, fixed: 0.30.0}]
-    active: video-input
+    active: {any: [video-input, unchecked-media]}
     basis: >-
       The CVE record has the request set the sampler's options. VideoMediaIO takes video_backend
       from the request (0.25.0 to 0.29.0), so any model that takes video will do.
@@ -128,7 +128,7 @@ advisories:
     impact: denial of service
     published: 2026-10-05
     affected: [{introduced: 0.23.0rc2, fixed: 0.30.0}]
-    active: video-input
+    active: {any: [video-input, unchecked-media]}
     basis: The CVE record has the request select the sampler, so any model that takes video will do.
     provenance: primary
     sources:
@@ -144,7 +144,7 @@ advisories:
     impact: denial of service
     published: 2026-09-12
     affected: [{fixed: 0.29.0}]
-    active: {all: [video-input, pynvvideocodec]}
+    active: {all: [{any: [video-input, unchecked-media]}, pynvvideocodec]}
     basis: The CVE record names video requests and PyNvVideoCodec's decoders.
     provenance: primary
     sources:
@@ -176,7 +176,7 @@ advisories:
     impact: denial of service
     published: 2026-09-16
     affected: [{fixed: 0.28.0}]
-    active: {all: [video-input, pynvvideocodec]}
+    active: {all: [{any: [video-input, unchecked-media]}, pynvvideocodec]}
     basis: >-
       The CVE record asks for video input and PyNvVideoCodec, whatever decoder the launch names.
     provenance: primary
@@ -193,7 +193,7 @@ advisories:
     impact: denial of service
     published: 2026-08-11
     affected: [{fixed: 0.27.0}]
-    active: {all: [video-input, deepstream]}
+    active: {all: [{any: [video-input, unchecked-media]}, deepstream]}
     basis: >-
       The CVE record has the request select the decoder. multimodal/video.py of 0.26.0 imports it
       only then.
@@ -210,7 +210,7 @@ advisories:
     impact: denial of service
     published: 2026-04-03
     affected: [{introduced: 0.7.0, fixed: 0.19.0}]
-    active: video-input
+    active: {any: [video-input, unchecked-media]}
     basis: The CVE record names VideoMediaIO.load_base64, which every model's video goes through.
     provenance: primary
     sources:
@@ -225,7 +225,7 @@ advisories:
     impact: denial of service
     published: 2026-06-11
     affected: [{introduced: 0.8.0, fixed: 0.19.0}]
-    active: video-input
+    active: {any: [video-input, unchecked-media]}
     basis: The CVE record names VideoMediaIO.load_base64, which every model's video goes through.
     note: Its record describes the same flaw as that of GHSA-pq5c-rjhq-qp7p, with a higher score.
     provenance: primary
