@@ -24,8 +24,8 @@ _TESTS: dict[str, tuple[str, ...]] = {
 _KEYS = frozenset(_TESTS).union(*_TESTS.values())
 
 
-def read_version(product: str, at: Located) -> str:
-    if parse_version(product, at.text()) is None:
+def read_version(product: str, at: Located, *, whole_line: bool = False) -> str:
+    if parse_version(product, at.text().removesuffix(".*") if whole_line else at.text()) is None:
         example = "b7880" if product == "llama.cpp" else "0.31.0"
         raise at.error(f"'{at.text()}' is not a version like {example}")
     return at.text()
@@ -35,7 +35,12 @@ def read_ranges(product: str, at: Located) -> tuple[Range, ...]:
     ranges = []
     for item in at.items():
         fields = item.fields(("introduced", "fixed", "last_affected"))
-        span = Range(**{key: read_version(product, value) for key, value in fields.items()})
+        span = Range(
+            **{
+                key: read_version(product, value, whole_line=key == "last_affected")
+                for key, value in fields.items()
+            }
+        )
         if span.fixed and span.last_affected:
             raise item.error("give 'fixed' or 'last_affected', not both")
         start = parse_version(product, span.introduced)

@@ -56,6 +56,10 @@ class Advisory:
     def ids(self) -> tuple[str, ...]:
         return (self.id, *self.aliases)
 
+    @property
+    def has_condition(self) -> bool:
+        return self.active is not None or self.reachable is not None
+
     def affects(self, version: Version) -> bool | None:
         """Whether the version is in range; None where that is not established."""
         held = [span.holds(self.product, version) for span in self.affected]

@@ -65,11 +65,11 @@ class Component:
     @property
     def is_product(self) -> bool:
         """False for a Python package that merely shares a product's name."""
-        return not self.python_package or self.name not in _NOT_ON_PYPI
+        return not self.python_package or self.name not in NOT_ON_PYPI
 
     @property
     def is_engine(self) -> bool:
         return self.name in ENGINES and self.is_product
 
 
-_NOT_ON_PYPI = frozenset({"triton", "ollama", "tgi", "cuda", "cpython", "ghostscript"})
+NOT_ON_PYPI = frozenset({"triton", "ollama", "tgi", "cuda", "cpython", "ghostscript"})

@@ -108,6 +108,7 @@ class Modality:
 class ModelIs(StrEnum):
     KNOWN = "known"  # its config.json was read
     ADMITTED = "admitted"
+    SENTENCE_TRANSFORMER = "sentence-transformer"
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,8 @@ class Deployment:
     model: Model = field(default_factory=Model)
     #: Why `components` may be incomplete, so that the absence of one proves nothing.
     unseen: Missing | None = None
+    #: The same for programs outside Python, which an environment's folder does not show.
+    system_unseen: Missing | None = None
     #: Changes whenever the image or the launch does.
     revision: str = ""
 

@@ -15,6 +15,8 @@ class Model:
     config: Mapping[str, Value] | Missing = NO_CONFIG
     #: Where the configuration was read.
     source: str | None = None
+    #: Whether a sentence-transformers modules.json lies beside it.
+    has_modules: bool = False
     #: Whether a lockfile vouches for these exact files.
     admitted: bool = False
 

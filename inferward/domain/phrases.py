@@ -42,6 +42,8 @@ def phrase(condition: c.Condition, holds: bool = True) -> str:
             return f"the model's config.json {is_} known"
         case c.ModelIs.ADMITTED:
             return f"the model {is_} admitted"
+        case c.ModelIs.SENTENCE_TRANSFORMER:
+            return f"the model has {'a' if holds else 'no'} sentence-transformers modules.json"
         case c.Installed(name, ranges):
             versions = f" ({listed([str(span) for span in ranges], 'or')})" if ranges else ""
             return f"{title(name)}{versions} {is_} installed"

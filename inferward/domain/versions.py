@@ -58,9 +58,11 @@ class Range:
 
     def is_past_last_affected(self, product: str, version: Version) -> bool:
         """Whether the version is newer than any seen affected, though no fix is recorded."""
-        last = parse_version(product, self.last_affected)
+        last = parse_version(product, self.last_affected and self.last_affected.removesuffix(".*"))
         if last is None or self.fixed is not None:
             return False
+        if str(self.last_affected).endswith(".*"):
+            return version.release[: len(last.release)] > last.release
         # A post-release repackages its base, so it stays inside.
         return version > last and not (
             version.is_postrelease and version.base_version == last.base_version

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from inferward.domain import condition as c
-from inferward.domain.component import Component, title
+from inferward.domain.component import NOT_ON_PYPI, Component, title
 from inferward.domain.deployment import Deployment
 from inferward.domain.missing import Missing
 from inferward.domain.modalities import takes
@@ -102,6 +102,8 @@ class Evaluator:
                 return not isinstance(model.config, Missing)
             case c.ModelIs.ADMITTED:
                 return model.admitted
+            case c.ModelIs.SENTENCE_TRANSFORMER:
+                return model.config if isinstance(model.config, Missing) else model.has_modules
             case c.Installed():
                 return self._installed(condition)
         assert isinstance(condition, Missing)
@@ -133,7 +135,7 @@ class Evaluator:
         if self._deployment.unseen and (wanted.ranges or not answers):
             return self._deployment.unseen
         if not answers:
-            return False
+            return (wanted.name in NOT_ON_PYPI and self._deployment.system_unseen) or False
         return answers[0] if len(set(answers)) == 1 else copy_missing(wanted.name)
 
 

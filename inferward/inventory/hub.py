@@ -7,35 +7,36 @@ from urllib.parse import quote
 
 from inferward.domain.errors import InferwardError, OfflineError
 from inferward.domain.missing import Missing
-from inferward.domain.model import NO_CONFIG
-from inferward.inventory.images.readers import Fact
-from inferward.inventory.model_config import MAX_CONFIG, parse_config
+from inferward.domain.model import NO_CONFIG, Model
+from inferward.inventory.model_config import MAX_CONFIG, MODULES, parse_config
 from inferward.net import Client
 from inferward.settings import Settings
 
 
-def fetch_config(repository: str, revision: str, settings: Settings) -> Fact | Missing:
+def fetch_model(repository: str, revision: str, settings: Settings) -> Model:
     endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
-    address = f"{endpoint}/{repository}/resolve/{quote(revision, safe='')}/config.json"
+    folder = f"{endpoint}/{repository}/resolve/{quote(revision, safe='')}"
     headers = {"Authorization": f"Bearer {token}"} if (token := _token()) else {}
     try:
-        with (
-            closing(Client(settings, attempts=2)) as client,
-            client.open(address, headers) as reply,
-        ):
-            if reply.status == 200 and (config := parse_config(reply.read(MAX_CONFIG))):
-                return config
-            cause = {
-                200: "the hub's file is no model configuration",
-                401: "the hub has no such public model; a gated one needs HF_TOKEN",
-                403: "the hub refuses HF_TOKEN for it",
-                404: f"the hub has none at revision {revision}",
-            }.get(reply.status, f"the hub answered with status {reply.status}")
+        with closing(Client(settings, attempts=2)) as client:
+            with client.open(f"{folder}/config.json", headers) as reply:
+                config = parse_config(reply.read(MAX_CONFIG)) if reply.status == 200 else None
+            if config:
+                with client.open(f"{folder}/{MODULES}", headers) as reply:
+                    if reply.status in (200, 404):
+                        source = f"the hub, at revision {revision}"
+                        return Model(config=config, source=source, has_modules=reply.status == 200)
+        cause = {
+            200: "the hub's file is no model configuration",
+            401: "the hub has no such public model; a gated one needs HF_TOKEN",
+            403: "the hub refuses access; check HF_TOKEN",
+            404: f"the hub has none at revision {revision}",
+        }.get(reply.status, f"the hub answered with status {reply.status}")
     except OfflineError:
-        return NO_CONFIG
+        return Model()
     except InferwardError as error:
         cause = str(error)
-    return Missing(f"{NO_CONFIG.what} ({cause})", NO_CONFIG.settle)
+    return Model(config=Missing(f"{NO_CONFIG.what} ({cause})", NO_CONFIG.settle))
 
 
 def _token() -> str:

@@ -14,11 +14,12 @@ def _read_path_file(content: bytes) -> Fact:
     """Folders that it names, or that its code mentions (a venv layered on another does so)."""
     text = content.decode(errors="replace")
     lines = [line.strip() for line in text.splitlines() if not line.startswith(("#", "import"))]
-    mentioned = re.findall(r"""['"](/[\w./+-]+)['"]""", text)
-    return {"folders": [f for f in (*lines, *mentioned) if re.fullmatch(r"[\w./+@ -]+", f)][:200]}
+    mentioned = re.findall(r"""(?:path|sitedir)[^;\n]{0,200}?['"](/[\w./+-]+)['"]""", text)
+    folders = [f for f in (*lines, *mentioned) if re.fullmatch(r"[\w./+@ -]+", f)]
+    return {"folders": folders[:200], "reorders": "sys.path" in text}
 
 
-PATH_FILE = Reader("python-pth", 1, r".*\.pth", _read_path_file, 1 << 16, "-packages$")
+PATH_FILE = Reader("python-pth", 2, r".*\.pth", _read_path_file, 1 << 16, "-packages$")
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class ImportPath:
 
 
 def import_path(files: FileSystem, python: str, first: tuple[str, ...]) -> ImportPath | None:
-    """None where the interpreter's own folders cannot be found."""
+    """None where it cannot be worked out."""
     real = files.real_path(python) or python
     named = re.search(r"\d\.\d+t?", posixpath.basename(real))
     line = f"python{named[0]}" if named else None
@@ -57,21 +58,23 @@ def import_path(files: FileSystem, python: str, first: tuple[str, ...]) -> Impor
         # A user's own packages come before the system's, but after an environment's.
         possible += [p for p in files.find("site-packages") if f"/.local/lib/{line or ''}" in p]
     sites = [path for folder in certain if (path := files.real_path(folder))]
-    if not sites and not possible:
+    leading = [path for folder in first if (path := files.real_path(folder))]
+    # This module runs at every start, and may do anything to the path.
+    customised = any(files.is_file(f"{f}/sitecustomize.py") for f in (*leading, *sites, *possible))
+    if customised or not (sites or possible):
         return None
     listings = [
         f"{s}/{n}" for s in (*sites, *possible) for n in files.children(s) if n.endswith(".pth")
     ]
-    last = {
-        files.real_path(normalised(posixpath.join(posixpath.dirname(path), folder)))
-        for path, fact in files.facts(PATH_FILE, listings).items()
-        for folder in (fact or {}).get("folders", ())
-    }
-    leading = [path for folder in first if (path := files.real_path(folder))]
+    last: list[str] = []
+    for path, fact in files.facts(PATH_FILE, listings).items():
+        for folder in fact["folders"] if fact else ():
+            added = normalised(posixpath.join(posixpath.dirname(path), folder))
+            (possible if fact and fact["reorders"] else last).append(added)
     return ImportPath(
         tuple(dict.fromkeys((*leading, *sites))),
         frozenset(filter(None, map(files.real_path, possible))),
-        frozenset(filter(None, last)),
+        frozenset(filter(None, map(files.real_path, last))),
     )
 
 

@@ -12,7 +12,7 @@ from inferward.domain.model import NO_CONFIG, Model
 from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.images.tar import normalised
 from inferward.inventory.launch.process import Server
-from inferward.inventory.model_config import CONFIG, MAX_CONFIG, REF, parse_config
+from inferward.inventory.model_config import CONFIG, MAX_CONFIG, MODULES, REF, parse_config
 from inferward.settings import Settings
 
 _REPOSITORY = re.compile(r"[A-Za-z0-9][\w.-]{0,95}/[A-Za-z0-9][\w.-]{0,95}", re.ASCII)
@@ -38,7 +38,7 @@ def read_model_folder(folder: Path) -> Model:
         raise BadInputError(
             f"{path} is no model configuration: expected JSON with 'architectures' or 'model_type'"
         )
-    return Model(config=config, source=str(path))
+    return Model(config=config, source=str(path), has_modules=path.with_name(MODULES).exists())
 
 
 def served_model(
@@ -54,6 +54,9 @@ def served_model(
         place = flags.get("hf-config-path") or flags.get(flag)
         reads_config = server.engine in ("vllm", "sglang", "tgi")
         given = _find(place, server, files, settings) if reads_config else Model()
+    if flags.values.get("config-format") not in (None, "auto", "hf"):
+        what = "the model's settings, which --config-format takes from another file"
+        return Model(name, Missing(what, "serve it from its config.json"))
     if isinstance(given.config, Missing) or not overrides:
         return replace(given, name=name)
     if not isinstance(overrides, dict):
@@ -62,7 +65,7 @@ def served_model(
 
 
 def _find(place: Value | Missing, server: Server, files: FileSystem, settings: Settings) -> Model:
-    if not isinstance(place, str):
+    if not isinstance(place, str) or not (place.startswith("/") or server.process.folder):
         return Model()
     folder = normalised(posixpath.join(server.process.folder or "/", place))
     if folder in server.process.rewritten:
@@ -80,17 +83,18 @@ def _find(place: Value | Missing, server: Server, files: FileSystem, settings: S
             return _in_image(files, f"{cached}/snapshots/{commit}")
     if _is_on(server.launch, "VLLM_USE_MODELSCOPE"):
         return Model()
-    from inferward.inventory.hub import fetch_config
+    from inferward.inventory.hub import fetch_model
 
-    config = fetch_config(place, str(revision), settings)
-    source = None if isinstance(config, Missing) else f"the hub, at revision {revision}"
-    return Model(config=config, source=source)
+    return fetch_model(place, str(revision), settings)
 
 
 def _in_image(files: FileSystem, folder: str) -> Model:
     path = f"{folder.rstrip('/')}/config.json"
     config = files.fact(CONFIG, path)
-    return Model(config=config, source=f"{path} in the image") if config else Model()
+    if config is None:
+        return Model()
+    has_modules = files.is_file(f"{folder}/{MODULES}")
+    return Model(config=config, source=f"{path} in the image", has_modules=has_modules)
 
 
 def _is_on(launch: Launch, variable: str) -> bool:

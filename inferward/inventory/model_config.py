@@ -7,6 +7,7 @@ from inferward.domain.text import decode
 from inferward.inventory.images.readers import Fact, Reader
 from inferward.inventory.launch.redaction import Redactor
 
+MODULES = "modules.json"
 MAX_CONFIG = 16 << 20
 _MAX_DEPTH = 4
 _MAX_ITEMS = 300

@@ -53,7 +53,13 @@ def _located(
 ) -> list[Component] | None:
     if process.python:
         path = import_path(files, process.python, process.import_first)
-        return _for_python(components, path, files.real_path(process.python)) if path else None
+        # A link can put a package where no detector listed it.
+        places = {c.location for c in components if c.name == engine}
+        if path is None or any(
+            f not in places and files.link_target(f"{f}/{engine}") for f in path.certain
+        ):
+            return None
+        return _for_python(components, path, files, files.real_path(process.python))
     if engine in _NATIVE and process.executable:
         return [replace(c, serving=c.serving and _runs(c, process.executable)) for c in components]
     return None
@@ -72,12 +78,14 @@ def _runs(component: Component, executable: str) -> bool:
 
 
 def _for_python(
-    components: Sequence[Component], path: ImportPath, interpreter: str | None
+    components: Sequence[Component], path: ImportPath, files: FileSystem, interpreter: str | None
 ) -> list[Component]:
     order = {folder: rank for rank, folder in enumerate(path.certain)}
     first: dict[str, int] = defaultdict(lambda: len(order))
     for c in components:
-        if c.serving and _is_imported(c) and c.location in order:
+        # A build leaves its record behind in the working folder, where it hides nothing.
+        has_code = c.location.endswith("-packages") or files.is_folder(f"{c.location}/{c.name}")
+        if c.serving and _is_imported(c) and c.location in order and has_code:
             first[c.name] = min(first[c.name], order[c.location])
     has_interpreter = any(c.name == "cpython" and c.location == interpreter for c in components)
     has_bindings = any(c.name == "llama-cpp-python" for c in components)
@@ -87,7 +95,7 @@ def _for_python(
             if c.location in path.possible:
                 return True
             rank = order.get(c.location, len(order) if c.location in path.last else None)
-            return rank == first[c.name]
+            return rank is not None and rank <= first[c.name]
         if c.name == "cpython":
             return c.location == interpreter or not has_interpreter
         # Bindings may load a system-wide libllama. Other engines are programs of their own.

@@ -31,6 +31,7 @@ def render_explanation(advisories: Sequence[Advisory], page: Page, *, everything
 
 def _facts(advisory: Advisory) -> list[tuple[str, str | None]]:
     score = f" ({advisory.score})" if advisory.score is not None else ""
+    uncertain = "; ".join(map(str, advisory.uncertain))
     no_range = None if advisory.uncertain else "not established, so every version is unknown"
     return [
         ("Product", title(advisory.product)),
@@ -39,7 +40,10 @@ def _facts(advisory: Advisory) -> list[tuple[str, str | None]]:
         ("Impact", advisory.impact),
         ("Published", str(advisory.published or "")),
         ("Affected", "; ".join(map(str, advisory.affected)) or no_range),
-        ("Uncertain", "; ".join(map(str, advisory.uncertain))),
+        (
+            "Uncertain",
+            uncertain.replace("every", "every other") if advisory.affected else uncertain,
+        ),
         (
             "Fixed in",
             ", ".join(s.fixed for s in advisory.affected if s.fixed)
@@ -64,7 +68,7 @@ def _write_conditions(page: Page, advisory: Advisory, everything: bool) -> None:
     for lead, condition, otherwise in conditions:
         if condition is not None:
             page.line(f"{lead} {phrase(condition)}. Otherwise it is {otherwise}.", 2)
-    if not (advisory.active or advisory.reachable):
+    if not advisory.has_condition:
         page.line("None is known: every version in range is exposed.", 2)
     if advisory.basis:
         page.line(f"Basis: {advisory.basis}", 2, "dim")

@@ -93,7 +93,7 @@ def _finding(finding: Finding) -> dict[str, object]:
         "reason": finding.reason,
         "fixed_in": finding.fixed_in,
         "missing": [_missing(missing) for missing in finding.missing],
-        "has_condition": bool(advisory.active or advisory.reachable),
+        "has_condition": advisory.has_condition,
         "leads": finding.leads,
         "kev": advisory.kev is not None,
         "malicious": advisory.malicious,

@@ -49,9 +49,9 @@ def _steps(assessment: Assessment, everything: bool) -> Iterator[tuple[str, str]
     if hidden := len(plan.launch_changes) - len(changes):
         yield "Today", f"--all shows {counted(hidden, 'more change')}."
     for upgrade in (u for u in plan.upgrades if u.component not in leading):
-        yield "Also", _upgrade(upgrade, assessment)
+        yield "Packages", _upgrade(upgrade, assessment)
     if assessment.releases_behind and not any(u.component in leading for u in plan.upgrades):
-        yield "Also", f"The newest known release is {assessment.newest_release}."
+        yield "Behind", f"The newest known release is {assessment.newest_release}."
     told = {name for u in plan.upgrades if u.component in leading for name in u.left}
     if unfixed := [name for name in plan.no_fix if name not in told]:
         yield "No fix", f"No known release clears {ids(unfixed)}."
@@ -70,4 +70,8 @@ def _upgrade(upgrade: Upgrade, assessment: Assessment) -> str:
     newest = assessment.newest_release
     if upgrade.component == assessment.deployment.engine and newest != upgrade.release:
         move += f" or later (the newest known is {newest})"
-    return f"{move}: clears {counted(len(upgrade.clears), 'finding')}."
+    own = (f for f in assessment.findings if f.advisory.product == upgrade.component)
+    cleared = sum(f.verdict.is_open for f in own if f.advisory.id in upgrade.clears)
+    dormant = len(upgrade.clears) - cleared
+    rest = f", and {dormant} that this launch avoids" if dormant else ""
+    return f"{move}: clears {counted(cleared, 'open finding')}{rest}."

@@ -46,7 +46,8 @@ def _write_deployment(page: Page, assessment: Assessment, everything: bool) -> N
     others = [f for f in assessment.findings if not f.leads]
     worst = min((f.verdict for f in leading), key=lambda verdict: verdict.rank, default=None)
     page.heading(
-        _summary(deployment, leading), _VERDICT_STYLES.get(worst or Verdict.MITIGATED, "bold")
+        _summary(deployment, leading) + _beside(others),
+        _VERDICT_STYLES.get(worst or Verdict.MITIGATED, "bold"),
     )
     page.blank()
     _write_inventory(page, assessment, everything)
@@ -58,9 +59,11 @@ def _write_deployment(page: Page, assessment: Assessment, everything: bool) -> N
                 _VERDICT_STYLES.get(verdict, "bold"),
             )
             _write_findings(page, group, everything)
-    if others and everything:
-        page.heading(f"Python, CUDA and other packages ({len(others)})")
-        for finding in others:
+    # A match by version alone is folded; one whose condition holds is not.
+    confirmed = [f for f in others if f.verdict is Verdict.EXPOSED and f.advisory.has_condition]
+    if shown := others if everything else confirmed:
+        page.heading(f"Python, CUDA and other packages ({len(shown)} of {len(others)})")
+        for finding in shown:
             _write_finding(
                 page, finding, f"{title(finding.component.name)}, {_name(finding.verdict)}: "
             )
@@ -83,6 +86,11 @@ def _summary(deployment: Deployment, findings: Sequence[Finding]) -> str:
     versions = dict.fromkeys(c.version or "of unknown version" for c in deployment.engine_copies)
     engine = f"{title(deployment.engine)} {' or '.join(versions)}"
     return f"{engine}: {_tally(findings) if findings else 'no known advisory is in range'}"
+
+
+def _beside(others: Sequence[Finding]) -> str:
+    exposed = sum(finding.verdict is Verdict.EXPOSED for finding in others)
+    return f"; {exposed} exposed in other components" if exposed else ""
 
 
 def _tally(findings: Sequence[Finding]) -> str:

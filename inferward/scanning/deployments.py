@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from inferward.domain.component import Component
@@ -55,10 +56,15 @@ class Inventory:
             lambda: read_servers(files, config, given, leading_engine(found), version_of),
         )
         deployments = []
+        seen: Counter[str] = Counter()
         for server in servers:
             components = choose_serving(found, server.engine, server.process, files)
-            several = f"/{server.launch.program or server.engine}" if len(servers) > 1 else ""
-            deployments.append(self._deployment(opened, server, components, several))
+            name = server.launch.program or server.engine or "other"
+            seen[name] += 1
+            suffix = f"/{name}" + (f"-{seen[name]}" if seen[name] > 1 else "")
+            deployments.append(
+                self._deployment(opened, server, components, suffix if len(servers) > 1 else "")
+            )
         return deployments
 
     def out_of_reach(self, target: str, why: Missing) -> Deployment:
@@ -98,6 +104,7 @@ class Inventory:
             launch=launch,
             model=model,
             unseen=opened.unseen or next(iter(server.process.replaced.values()), None),
+            system_unseen=opened.system_unseen,
             revision=hashlib.sha256(revision.encode()).hexdigest()[:16],
         )
 

@@ -21,6 +21,7 @@ from inferward.inventory.images.sources import Sources
 from inferward.inventory.launch import scripts
 from inferward.inventory.launch.reading import Overrides
 from inferward.inventory.launch.redaction import Redactor
+from inferward.inventory.launch.shell import startup
 from inferward.inventory.model import read_model_folder
 from inferward.scanning.deployments import Inventory
 from inferward.settings import Settings
@@ -28,6 +29,7 @@ from inferward.settings import Settings
 READERS = (
     *registry.READERS,
     scripts.SCRIPT,
+    startup.STARTUP,
     import_path.PATH_FILE,
     model_config.CONFIG,
     model_config.REF,

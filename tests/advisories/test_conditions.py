@@ -16,7 +16,7 @@ from inferward.exposure.verdicts import find
 CATALOGUE = load_catalogue()
 USUAL_PROGRAMS = {"vllm": "vllm-serve", "llama.cpp": "llama-server"}
 KEYS = {"version", "program", "flags", "env", "python_flags", "config", "admitted"}
-KEYS |= {"components", "bundled_in", "verdict"}
+KEYS |= {"components", "bundled_in", "has_modules", "verdict"}
 
 CASES = [
     (document["product"], advisory_id, case)
@@ -40,7 +40,8 @@ def deployment_of(product, case):
         Component(product, case["version"], bundled_in=case.get("bundled_in")),
         *(Component(name, version) for name, version in case.get("components", {}).items()),
     )
-    model = Model("m", case.get("config", NO_CONFIG), admitted=case.get("admitted", False))
+    traits = {key: case.get(key, False) for key in ("admitted", "has_modules")}
+    model = Model("m", case.get("config", NO_CONFIG), **traits)
     return Deployment("d", "d", product, ImageIdentity("i"), components, launch, model)
 
 

@@ -19,6 +19,8 @@ from inferward.domain.versions import Range, parse_version
         (Range(last_affected="0.29.0"), "0.29.0+cu128", True),
         (Range(last_affected="0.29.0"), "0.29.0.post1", True),
         (Range(last_affected="0.29.0"), "0.30.0", False),
+        (Range(last_affected="3.12.*"), "3.12.140", True),
+        (Range(last_affected="3.12.*"), "3.13.0a1", False),
         (Range("1.104.0rc1", "1.104.0rc2"), "1.104.0-rc.1", True),
     ],
 )

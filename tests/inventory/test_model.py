@@ -114,3 +114,24 @@ def test_model_that_the_hub_lacks_is_unknown_and_says_why(tmp_path, hub):
 def test_path_is_never_sent_to_the_hub(tmp_path, hub):
     assert verdict(scan_one(vllm_image(tmp_path), "--", "/org/m"), OCR_FLAW) == "unknown"
     assert hub[1] == []
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"), [({"/m/modules.json": "[]"}, "exposed"), ({}, "not_exposed")]
+)
+def test_modules_file_makes_a_text_model_an_embedding_server(tmp_path, files, expected):
+    image = vllm_image(tmp_path, "0.31.0", {"/m/config.json": TEXT, **files})
+    assert verdict(scan_one(image, "--", "/m"), "GHSA-5r3c-5x4v-8gjh") == expected
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "cd $PLACE; vllm serve models/m",
+        "aws s3 sync s3://bucket /models; vllm serve /models/m",
+        "vllm serve /models/m --config-format mistral",
+    ],
+)
+def test_config_that_the_server_may_not_read_decides_nothing(tmp_path, script):
+    image = vllm_image(tmp_path, "0.31.0", {"/models/m/config.json": TEXT}, Entrypoint=["sh", "-c"])
+    assert verdict(scan_one(image, "--", script), OCR_FLAW) == "unknown"

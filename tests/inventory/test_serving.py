@@ -63,6 +63,19 @@ def test_users_own_copy_may_come_first(launch):
     assert verdict(launch("vllm serve", own), SHM) == "unknown"
 
 
+@pytest.mark.parametrize(
+    ("script", "layer"),
+    [
+        ("vllm serve", {f"{SITE}/a.pth": f"import sys; sys.path.insert(0, '{VENV_SITE}')"}),
+        ("vllm serve", {f"{SITE}/sitecustomize.py": ""}),
+        ("PYTHONPATH=/app vllm serve", {"/app/vllm": Symlink(f"{VENV_SITE}/vllm")}),
+        ("PYTHONPATH=/app /venv/bin/vllm serve", package("vllm", "0.32.0", "/app")),
+    ],
+)
+def test_older_copy_that_may_win_is_not_ruled_out(launch, script, layer):
+    assert verdict(launch(script, layer), SHM) == "unknown"
+
+
 def test_path_file_extends_the_import_path(launch):
     layer = package("torch", "2.5.0", "/extra") | {f"{SITE}/extra.pth": "/extra\n"}
     assert versions(launch("vllm serve", layer), "torch", serving=True) == ["2.5.0"]

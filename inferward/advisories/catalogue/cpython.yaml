@@ -25,7 +25,7 @@ advisories:
     title: A chat template escapes Jinja's sandbox through a memory bug, and runs code in vLLM
     impact: code execution
     published: 2026-11-06
-    affected: [{introduced: 3.12.0, last_affected: 3.12.99}]
+    affected: [{introduced: 3.12.0, last_affected: 3.12.*}]
     uncertain: [{}]
     active: vllm-renders-templates
     reachable: hostile-template

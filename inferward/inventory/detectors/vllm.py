@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from inferward.domain.component import Component, Role
+from inferward.domain.missing import Missing
 from inferward.domain.versions import parse_version
 from inferward.inventory.detectors.detector import Contents, Detector
 from inferward.inventory.detectors.distributions import (
@@ -60,7 +61,14 @@ def _detect(contents: Contents) -> Iterator[Component]:
         folders = [f"{place}/vllm" for place in (location, *(d.editable for d in records)) if place]
         code = next((folder for folder in folders if _is_vllm(files, folder)), folders[0])
         claimed.add(files.real_path(code))
-        yield from _copies(files, location, code, records)
+        copies = _copies(files, location, code, records)
+        points_away = files.link_target(code) or any(d.editable for d in records)
+        if points_away and not _is_vllm(files, code):
+            missing = Missing(
+                "the version of vLLM, whose code lies outside the image", "scan the mounted code"
+            )
+            copies = (replace(copy, version=None, missing=missing) for copy in copies)
+        yield from copies
     for code in files.find("vllm"):
         location = posixpath.dirname(code)
         if (

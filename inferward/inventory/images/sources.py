@@ -3,7 +3,7 @@
 import os
 import sys
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from inferward.domain.deployment import ImageIdentity
@@ -39,6 +39,7 @@ class Opened:
     config: ImageConfig = field(default_factory=ImageConfig)
     #: Why it may hold more than `files` shows.
     unseen: Missing | None = None
+    system_unseen: Missing | None = None
 
 
 @dataclass(frozen=True)
@@ -136,10 +137,12 @@ def _open_folder(target: str, path: Path, request: Request) -> Opened:
         unseen = Missing(
             f"the content of {unlisted[0]}{more}", "scan it where, and as whom, it can be read"
         )
-    config = ImageConfig()
-    if folder.is_environment(path):
-        config = ImageConfig(env={"PATH": f"{path.resolve()}/bin"})
-    return Opened("folder", str(path.resolve()), ImageIdentity(target), files, config, unseen)
+    opened = Opened("folder", str(path.resolve()), ImageIdentity(target), files, unseen=unseen)
+    if not folder.is_environment(path):
+        return opened
+    machine = Missing("the programs of the machine around this environment", "scan its root folder")
+    config = ImageConfig(env={"PATH": f"{path.resolve()}/bin"})
+    return replace(opened, config=config, system_unseen=machine)
 
 
 def _standard_input() -> Chunks:

@@ -12,10 +12,11 @@ from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.images.readers import Fact
 from inferward.inventory.launch import programs
 from inferward.inventory.launch.installs import after_install
+from inferward.inventory.launch.mounts import program_doubts, python_doubts
 from inferward.inventory.launch.prefixes import after_env, after_wrapper
 from inferward.inventory.launch.python_command import read_python_command
 from inferward.inventory.launch.scripts import describe_program, find_program
-from inferward.inventory.launch.shell import commands
+from inferward.inventory.launch.shell import commands, startup
 from inferward.inventory.launch.shell.expansion import run_time_value
 from inferward.inventory.launch.shell.state import (
     GIVE_COMMAND,
@@ -25,6 +26,7 @@ from inferward.inventory.launch.shell.state import (
     TooComplexError,
     fields_of,
 )
+from inferward.inventory.launch.writes import written_by
 
 _SYSTEM_FOLDERS = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
 #: llama-server's name before b3142.
@@ -50,14 +52,30 @@ class Start:
     executable: str | None
     python: Python | None = None
 
+    @property
+    def identity(self) -> tuple[Program, tuple[Field, ...]]:
+        return self.program, self.arguments
+
+    @property
+    def number(self) -> int:
+        """How many other servers of this program were started before it on its path."""
+        servers = self.state.servers
+        earlier = servers[: servers.index(self.identity)] if self.identity in servers else servers
+        return sum(isinstance(each, tuple) and each[0] is self.program for each in earlier)
+
 
 class Follower:
-    def __init__(self, files: FileSystem) -> None:
+    def __init__(self, files: FileSystem, own_path: str = "") -> None:
+        """`own_path` is the image's PATH."""
         self._files = files
+        self._own_path = own_path
         self.starts: list[Start] = []
-        #: Programs that were not looked into and may be the server: each takes its caller's
-        #: place, or is handed a server's command.
-        self.doubts: list[Missing] = []
+        #: Programs that were not looked into, and may be servers beside the known ones.
+        self.others: list[Missing] = []
+        #: Every command's words, from which the secrets are learnt.
+        self.commands: set[str] = set()
+        #: Why the launch was not followed to its end.
+        self.given_up: Missing | None = None
 
     def follow(self, command: Sequence[str], state: State) -> list[State]:
         try:
@@ -65,13 +83,15 @@ class Follower:
         except (TooComplexError, RecursionError) as error:
             cause = error if isinstance(error, TooComplexError) else "nests too deeply"
             why = Missing(f"what the launch's script does, which {cause}", GIVE_COMMAND)
-            return self._unreadable(why, state, last=True)
+            self.given_up = why
+            return self._unreadable(why, state)
 
     def spawn(self, fields: Sequence[Field], state: State, last: bool) -> list[State]:
         """Run a program; `last` where it takes the place of its caller."""
         word, arguments = fields[0].word, fields[1:]
+        self.commands.add(" ".join(each.word.text for each in fields))
         if word.missing:
-            return self._opaque(word.missing, arguments, state, last=True)
+            return self._opaque("", word.missing, arguments, state, may_serve=True)
         name, path = posixpath.basename(word.text), find_program(self._files, word.text, state)
         if installed := after_install(name, arguments, state):
             return [installed]
@@ -79,30 +99,31 @@ class Follower:
             command, state = after_env(arguments, state)
             return self.spawn(command, state, last) if command else [_ran(state)]
         if name in programs.WRAPPERS or name in programs.ENVIRONMENT_TOOLS:
-            if (wrapped := after_wrapper(name, arguments, state, self._files))[0]:
-                return self.spawn(*wrapped, last)
-            return self._opaque(_unread(name), arguments, state, last)
+            command, state = after_wrapper(name, arguments, state, self._files)
+            if command:
+                return self.spawn(command, state, last)
+            return self._opaque(name, _unread(name), arguments, state)
         if name in programs.SHELLS:
-            return self._sh(arguments, state, last)
+            return self._sh(name, arguments, state, last)
         if name in programs.IDLE:
             return [_ran(state)]
+        if name in programs.COMMAND_NAMES or programs.PYTHON.fullmatch(name):
+            for why in program_doubts(word.text, path, state, self._files, self._own_path):
+                state = state.replacing("*", why)
         if programs.PYTHON.fullmatch(name):
             return self._python(path, arguments, state, last)
-        # The system's own tools are often scripts, and none of them starts a server.
-        is_tool = path and path.startswith(_SYSTEM_FOLDERS) and not programs.is_program_name(name)
-        if (
-            path
-            and (last or not is_tool)
-            and (script := describe_program(self._files, path, state))
-        ):
-            return self._script(path, script, arguments, state, last)
+        if path and (script := describe_program(self._files, path, state)):
+            # The system's own tools are often scripts, and are not worth a second pass.
+            is_tool = path.startswith(_SYSTEM_FOLDERS) and not programs.is_program_name(name)
+            if last or script["names_server"] or not is_tool:
+                return self._script(path, script, arguments, state, last)
         if word.text in _OLD_LLAMA_SERVER and any(a.known in ("-m", "--model") for a in arguments):
             name = "llama-server"
         if found := programs.server_of(name, arguments):
             return self._start(Start(found[0], tuple(found[1]), state, path))
         if path is None and ("/" in word.text or name.endswith(".sh")):
-            return self._unreadable(commands.absent_script(fields[0]), state, last)
-        return self._opaque(_unread(name), arguments, state, last)
+            return self._unreadable(commands.absent_script(fields[0]), state)
+        return self._opaque(name, _unread(name), arguments, state)
 
     @cached_property
     def _shell(self) -> commands.Shell:
@@ -120,7 +141,7 @@ class Follower:
         command = fields_of([interpreter, *script["switches"], path])
         return self.spawn([*command, *arguments], state, last)
 
-    def _sh(self, arguments: Sequence[Field], state: State, last: bool) -> list[State]:
+    def _sh(self, shell: str, arguments: Sequence[Field], state: State, last: bool) -> list[State]:
         rest, letters = list(arguments), ""
         while rest and (option := rest[0].known or "").startswith(("-", "+")):
             is_long = option.startswith("--")
@@ -128,22 +149,26 @@ class Follower:
             rest = rest[2 if option[-1] in "oO" and not is_long else 1 :]
         if not rest or "s" in letters:
             why = Missing("what a shell reads from its input", GIVE_COMMAND)
-            return self._opaque(why, (), state, last=True)
-        # A login shell's profile may put another Python first.
-        known = state.path_known and not {"l", "i"} & set(letters)
-        state = replace(state, path_known=known, export_all="a" in letters, succeeded=True)
+            return self._opaque(shell, why, (), state) if last else self._unreadable(why, state)
+        state = replace(state, export_all="a" in letters, succeeded=True)
+        if {"l", "i"} & set(letters):
+            state = startup.after_login(self._files, state)
+        states = [state]
+        if shell == "bash" and (first := state.variables.get("BASH_ENV")) and first[0].known != "":
+            states = commands.source(self._shell, first[0], (), state)
+        return [state.after(end) for each in states for end in self._run(rest, letters, each)]
+
+    def _run(self, words: Sequence[Field], letters: str, state: State) -> list[State]:
         if "c" in letters:
-            name = rest[1].word.text if len(rest) > 1 else "sh"
-            inside = replace(state, name=name, arguments=tuple(rest[2:]))
-            ends = commands.evaluate_fields(self._shell, rest[:1], inside)
-        else:
-            text = commands.read_script(self._files, rest[0], state)
-            if isinstance(text, Missing):
-                return self._unreadable(text, state, last)
-            script = state.absolute(rest[0].word.text) or ""
-            inside = replace(state, script=script, name=script, arguments=tuple(rest[1:]))
-            ends = self._shell.run_text(text, inside)
-        return [state.after(end) for end in ends]
+            name = words[1].word.text if len(words) > 1 else "sh"
+            inside = replace(state, name=name, arguments=tuple(words[2:]))
+            return commands.evaluate_fields(self._shell, words[:1], inside)
+        text = commands.read_script(self._files, words[0], state)
+        if isinstance(text, Missing):
+            return self._unreadable(text, state)
+        script = state.absolute(words[0].word.text) or ""
+        inside = replace(state, script=script, name=script, arguments=tuple(words[1:]))
+        return self._shell.run_text(text, inside)
 
     def _python(
         self, path: str | None, arguments: Sequence[Field], state: State, last: bool
@@ -153,7 +178,7 @@ class Follower:
         if command.script:
             script = state.absolute(command.script.known) if command.script.known else None
             if not (script and self._files.is_file(script)):
-                return self._unreadable(commands.absent_script(command.script), state, last)
+                return self._unreadable(commands.absent_script(command.script), state)
             inside = re.search(r"-packages/(.+)\.py$", script)
             fact = None if inside else describe_program(self._files, script, state)
             module = inside[1].replace("/", ".") if inside else (fact or {}).get("module")
@@ -168,29 +193,40 @@ class Follower:
         name = equal or posixpath.basename(script or "")
         if module and (found := programs.server_of(name, rest)):
             return self._start(Start(found[0], tuple(found[1]), state, script, python))
-        return self._opaque(_unread(name or module or "Python"), rest, state, last)
+        # Any Python program can import an engine and serve with it.
+        for why in python_doubts(state, self._files):
+            state = state.replacing("*", why)
+        # It can also write a file that it is not given, such as the server's configuration.
+        state = state.touching("*")
+        why = _unread(name or module or "Python")
+        return self._opaque("python", why, rest, state, may_serve=last or state.in_background)
 
     def _start(self, start: Start) -> list[State]:
-        only_asks = any(a.known in ("--help", "-h", "--version") for a in start.arguments)
-        if not only_asks and start not in self.starts:
+        state = start.state
+        if any(argument.known in ("--help", "-h", "--version") for argument in start.arguments):
+            return [_ran(state)]
+        if start not in self.starts:
             self.starts.append(start)
         if len(self.starts) > _MAX_STARTS:
             raise TooComplexError(f"starts more than {_MAX_STARTS} servers")
-        return [_ran(start.state if only_asks else replace(start.state, served=True))]
+        servers = tuple(dict.fromkeys((*state.servers, start.identity)))
+        return [_ran(replace(state, servers=servers))]
 
-    def _unreadable(self, why: Missing, state: State, last: bool) -> list[State]:
-        return self._opaque(why, (), state.replacing("*", why), last)
+    def _unreadable(self, why: Missing, state: State) -> list[State]:
+        state = state.replacing("*", why).touching("*")
+        return self._opaque("", why, (), state, may_serve=state.in_background)
 
     def _opaque(
-        self, why: Missing, arguments: Sequence[Field], state: State, last: bool
+        self,
+        name: str,
+        why: Missing,
+        arguments: Sequence[Field],
+        state: State,
+        may_serve: bool = False,
     ) -> list[State]:
-        """It may write any path that it is given."""
-        words = [argument.word.text for argument in arguments]
-        if last or programs.holds_server_command(" ".join(words)):
-            self.doubts.append(why)
-        paths = filter(None, (state.absolute(word.rpartition("=")[2]) for word in words if word))
-        served = state.served is True or why
-        return [_ran(replace(state, touched=state.touched.union(paths), served=served))]
+        if may_serve or programs.holds_server_command(" ".join(a.word.text for a in arguments)):
+            self.others.append(why)
+        return [_ran(replace(state.touching(written_by(name, arguments, state)), unread=why))]
 
 
 def _ran(state: State) -> State:

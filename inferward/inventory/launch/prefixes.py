@@ -11,10 +11,12 @@ from inferward.inventory.launch import programs
 from inferward.inventory.launch.scripts import find_program
 from inferward.inventory.launch.shell import lexing
 from inferward.inventory.launch.shell.expansion import Expander, run_time_value
+from inferward.inventory.launch.shell.startup import skimmed
 from inferward.inventory.launch.shell.state import GIVE_COMMAND, Field, Part, State
 
 #: Their value names a user, an environment or a package, which may be called `vllm` too.
-_NAMING_OPTIONS = ("-n", "-p", "-u", "--name", "--prefix", "--with", "--from", "--python")
+_NAMING_OPTIONS = ("-n", "-p", "-u", "--name", "--prefix", "--with", "--from", "--python", "--spec")
+_NVIDIA_PARTS = "/opt/nvidia/entrypoint.d"
 
 
 def after_env(arguments: Sequence[Field], state: State) -> tuple[Sequence[Field], State]:
@@ -50,12 +52,23 @@ def after_wrapper(
     name: str, arguments: Sequence[Field], state: State, files: FileSystem
 ) -> tuple[Sequence[Field], State]:
     """A wrapper's own options are skipped, up to the first word that is a program."""
+    runs = name in ("sudo", "runuser", "uvx") or any(a.known in ("run", "exec") for a in arguments)
+    if name in programs.ENVIRONMENT_TOOLS and not runs:
+        return (), state
     if name in programs.ENVIRONMENT_TOOLS:
         state = replace(state, path_known=False)
+    if name == "nvidia_entrypoint.sh":
+        parts = files.children(_NVIDIA_PARTS)
+        own = [f"{_NVIDIA_PARTS}/{part}" for part in parts] + files.find(re.escape(name))
+        state = skimmed(files, own, state)
     for at, argument in enumerate(arguments):
         word, option = argument.word, arguments[at - 1].word.text if at else ""
-        if name == "uvx" or (name == "uv" and option == "--with"):
-            fetched = Missing(f"what {name} fetches as the container starts", GIVE_COMMAND)
+        is_absent = (
+            option in ("-p", "--prefix") and "/" in word.text and not files.real_path(word.text)
+        )
+        fetches = name == "uv" and (word.text == "tool" or word.text.startswith("--with"))
+        if name in ("uvx", "pipx") or fetches or is_absent:
+            fetched = Missing(f"which packages {name} runs", GIVE_COMMAND)
             state = state.replacing("*", fetched)
         if word.text.startswith("--env-file"):
             state = state.doubting_variables(Missing(f"what {name} loads", GIVE_COMMAND))

@@ -17,7 +17,7 @@ WRAPPERS = frozenset(
 )
 #: These run it in an environment of their own choosing.
 ENVIRONMENT_TOOLS = frozenset(
-    "uv uvx conda mamba micromamba poetry pipenv pixi pdm pyenv sudo runuser".split()
+    "uv uvx conda mamba micromamba pipx poetry pipenv pixi pdm pyenv sudo runuser".split()
 )
 #: These start no server, and write no file that they are given.
 IDLE = frozenset(

@@ -11,6 +11,8 @@ from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.images.image import ImageConfig
 from inferward.inventory.launch import programs, settling
 from inferward.inventory.launch.following import Follower, Start
+from inferward.inventory.launch.locating import agreed_process, process_of
+from inferward.inventory.launch.mounts import python_doubts
 from inferward.inventory.launch.process import Process, Server
 from inferward.inventory.launch.redaction import Redactor
 from inferward.inventory.launch.scripts import find_program
@@ -44,49 +46,46 @@ def read_servers(
     engine: str | None,
     version_of: VersionOf,
 ) -> list[Server]:
-    """One entry for each program that the launch starts; at least one.
+    """One entry for each server that the launch starts; at least one.
 
     `engine` is the image's, and takes arguments that come without any command.
     """
     state = State.initial({**config.env, **overrides.env}, config.working_dir)
     command, notes = _command(files, config, overrides, engine, state)
-    follower = Follower(files)
-    ends = follower.follow(command, state) if command else []
-    starts: dict[Program, list[Start]] = defaultdict(list)
+    follower = Follower(files, config.env.get("PATH", ""))
+    ends = follower.follow(command, state) if command else [state]
+    starts: dict[tuple[Program, int], list[Start]] = defaultdict(list)
     for start in follower.starts:
-        starts[start.program].append(start)
-    servers = [_server(group, files, version_of) for group in starts.values()]
-    redactor = _redactor(command, [state, *(start.state for start in follower.starts)], servers)
-    # A path that ends well without a known server may have run one that is not known.
-    unserved = [
-        e.served for e in ends if isinstance(e.served, Missing) and e.succeeded is not False
+        starts[start.program, start.number].append(start)
+    redactor = Redactor([{"": [*follower.commands]}, *map(_variables, (state, *ends))])
+    servers = [
+        _server(group, files, config.working_dir, version_of, redactor) for group in starts.values()
     ]
-    instead = next(iter(follower.doubts + unserved), None)
-    if instead:
-        servers = [replace(s, launch=settling.all_doubted(s.launch, instead)) for s in servers]
-    env = settling.environment_of(state).values
-    replaced = {name: why for end in ends for name, why in end.replaced.items()}
+
+    def unknown(engine: str | None, why: Missing) -> Server:
+        replaced = {name: cause for end in ends for name, cause in end.replaced.items()}
+        if doubt := next(python_doubts(state, files), None):
+            replaced.setdefault("*", doubt)
+        launch = Launch.unknown(why, settling.environment_of(state).values)
+        return Server(engine, launch, Process(replaced=replaced))
+
+    # A path that ends well without a known server may have run one that is not known.
+    unserved = (e.unread for e in ends if e.unread and not e.servers and e.succeeded is not False)
+    instead = follower.given_up or next(unserved, None)
     given = overrides.arguments is not None or overrides.entrypoint is not None
-    if not (given or any(_names_model(server.launch) for server in servers)) or not command:
-        # What the image's own entry point installs, it installs for any launch.
-        kept = Process(replaced=replaced if config.entrypoint else {})
-        servers = [
-            Server(servers[0].engine if servers else None, Launch.unknown(NO_LAUNCH, env), kept)
-        ]
+    if not command or not (given or any(_names_model(server.launch) for server in servers)):
+        servers = [unknown(servers[0].engine if servers else None, NO_LAUNCH)]
     elif not servers:
-        why = instead or _NO_SERVER
-        servers = [Server(None, Launch.unknown(why, env), Process(replaced=replaced))]
+        servers = [unknown(None, instead or next(iter(follower.others), _NO_SERVER))]
+    elif instead:
+        servers = [replace(s, launch=settling.all_doubted(s.launch, instead)) for s in servers]
+    elif follower.others:
+        servers.append(unknown(None, follower.others[0]))
     return [_redacted(server, notes, redactor) for server in servers]
 
 
-def _redactor(command: tuple[str, ...], states: list[State], servers: list[Server]) -> Redactor:
-    """A secret may recur under a harmless name, so all are gathered before any text is shown."""
-    variables = [
-        {name: word.text for name in state.variables if (word := state.value(name))}
-        for state in states
-    ]
-    flags = [server.launch.flags.values for server in servers]
-    return Redactor([*variables, *flags, {"": " ".join(command)}])
+def _variables(state: State) -> dict[str, str]:
+    return {name: word.text for name in state.variables if (word := state.value(name))}
 
 
 def _command(
@@ -113,12 +112,19 @@ def _command(
     return (*usual, *arguments), (note,)
 
 
-def _server(starts: list[Start], files: FileSystem, version_of: VersionOf) -> Server:
+def _server(
+    starts: list[Start],
+    files: FileSystem,
+    working_dir: str,
+    version_of: VersionOf,
+    redactor: Redactor,
+) -> Server:
     engine = starts[0].program.engine
-    process = settling.agreed_process([settling.process_of(start, files) for start in starts])
-    version = version_of(engine, process)
-    launch = settling.agreed_launch([settling.launch_of(s, version, files) for s in starts])
-    return Server(engine, launch, process)
+    process = agreed_process([process_of(start, files, working_dir) for start in starts])
+    launches = [settling.launch_of(start, version_of(engine, process), files) for start in starts]
+    # A secret may recur under a harmless name, so all are learnt before any text is shown.
+    redactor.learn([*(x.flags.values for x in launches), *(_variables(s.state) for s in starts)])
+    return Server(engine, settling.agreed_launch(launches), process)
 
 
 def _names_model(launch: Launch) -> bool:

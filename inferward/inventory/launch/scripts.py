@@ -7,7 +7,7 @@ from inferward.domain.text import decode
 from inferward.inventory.images import limits
 from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.images.readers import Fact, Reader
-from inferward.inventory.launch.programs import COMMAND_NAMES
+from inferward.inventory.launch.programs import COMMAND_NAMES, holds_server_command
 from inferward.inventory.launch.shell.state import DEFAULT_PATH, State
 
 _SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#![ \t]*([\w./+-]{1,500})([^\r\n]*)")
@@ -42,16 +42,17 @@ def describe(content: bytes) -> Fact | None:
         "interpreter": words[0][:500],
         "switches": [word for word in words[1:9] if re.fullmatch(r"-[A-Za-z]{1,8}", word)],
         "sets_variables": sets_variables,
+        "names_server": holds_server_command(content.decode(errors="replace")),
         "module": entry[1].decode() if entry and generated else None,
     }
 
 
-SCRIPT = Reader("script", 1, ".*", describe, limits.MAX_NAMED_FILE, "/s?bin$")
+SCRIPT = Reader("script", 2, ".*", describe, limits.MAX_NAMED_FILE, "/s?bin$")
 
 
 def describe_program(files: FileSystem, path: str, state: State) -> Fact | None:
     """As `describe`, for a file anywhere in the image."""
-    if path in state.touched:
+    if state.may_have_written(path) and posixpath.basename(path) not in COMMAND_NAMES:
         return describe(b"#!/bin/sh")
     if SCRIPT.wants(files.real_path(path) or path):
         return files.fact(SCRIPT, path)

@@ -11,10 +11,10 @@ from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.launch.following import Start
 from inferward.inventory.launch.llama_flags import parse_llama
 from inferward.inventory.launch.plain_flags import parse_plain
-from inferward.inventory.launch.process import Process
-from inferward.inventory.launch.shell.state import GIVE_COMMAND, State
+from inferward.inventory.launch.shell.joining import BRANCH
+from inferward.inventory.launch.shell.state import State
 from inferward.inventory.launch.vllm_flags import parse_vllm
-from inferward.inventory.launch.words import ParsedFlags
+from inferward.inventory.launch.words import ParsedFlags, Word
 
 #: The first llama.cpp build that reads settings from config.ini.
 _FIRST_WITH_INI = 10398
@@ -22,7 +22,8 @@ _ONLY_THE_COMMAND = Missing(
     "whether the api_server module heeds a setting that only `vllm serve` acts on",
     "start it with `vllm serve`",
 )
-_BRANCH = Missing("which way the launch's script goes", GIVE_COMMAND)
+#: A variable of a manifest, in a command that no shell expands.
+_LEFT_UNEXPANDED = re.compile(r"\$(\(\w+\)|\{?[A-Z][A-Z0-9_]+)")
 
 
 def environment_of(state: State) -> Options:
@@ -46,7 +47,7 @@ def launch_of(start: Start, version: str | None, files: FileSystem) -> Launch:
 
 
 def _flags(start: Start, env: Options, version: str | None, files: FileSystem) -> ParsedFlags:
-    words = [argument.word for argument in start.arguments]
+    words = [_as_meant(argument.word) for argument in start.arguments]
     if start.program.engine == "vllm":
         return parse_vllm(words, version, _file_reader(files, start.state), start.program)
     if start.program not in (Program.LLAMA_SERVER, Program.LLAMA_RPC):
@@ -60,11 +61,23 @@ def _flags(start: Start, env: Options, version: str | None, files: FileSystem) -
     return parsed
 
 
+def _as_meant(word: Word) -> Word:
+    """What a user most likely pasted from elsewhere is unresolved, and no literal value."""
+    if word.missing is None and (variable := _LEFT_UNEXPANDED.search(word.text)):
+        name = variable[1].strip("(){")
+        why = Missing(f"the value of ${name}", "write it out, since no shell expands it here")
+        return Word(word.text, why, splits=True)
+    if word.missing is None and re.match(r"[\w./-]+\s+--[a-z]", word.text) and word.text[0] != "-":
+        why = Missing("the flags that were given inside one argument", "remove the quotes")
+        return Word("$@", why, splits=True)
+    return word
+
+
 def _file_reader(files: FileSystem, state: State) -> Callable[[str], bytes | Missing]:
     def read(written: str) -> bytes | Missing:
         path = state.absolute(written)
-        # A command that was given a folder may have written anything directly in it.
-        if path and not state.touched.isdisjoint((path, path.rpartition("/")[0])):
+        places = filter(None, (path, path and files.real_path(path)))
+        if any(state.may_have_written(place, vaguely=True) for place in places):
             settle = "give its settings as flags after --"
             return Missing(f"the content of {written}, which the launch may rewrite", settle)
         content = files.content(path) if path else None
@@ -76,47 +89,6 @@ def _file_reader(files: FileSystem, state: State) -> Callable[[str], bytes | Mis
     return read
 
 
-def process_of(start: Start, files: FileSystem) -> Process:
-    state, python = start.state, start.python
-    replaced = dict(state.replaced)
-    first: list[str | None] = []
-    if python and not {"I", "P"} & set(python.switches):
-        first.append(python.first)
-    uses_python = start.program.engine not in ("llama.cpp", "ollama") or python is not None
-    search = environment_of(state).get("PYTHONPATH") if uses_python else None
-    if isinstance(search, Missing):
-        replaced.setdefault("*", search)
-    elif search and not (python and {"E", "I"} & set(python.switches)):
-        for entry in str(search).split(":"):
-            first.append(folder := state.absolute(entry))
-            # An absent or empty folder is there to be mounted over.
-            if not (folder and (files.children(folder) or files.is_file(folder))) and entry:
-                what = f"what PYTHONPATH finds in {entry}, which the image does not hold"
-                settle = "if nothing is mounted there, pass --env PYTHONPATH="
-                replaced.setdefault("*", Missing(what, settle))
-    for path in sorted(state.touched):
-        if package := re.search(r"-packages/(vllm|sglang|litellm)(/|$)", path):
-            what = f"what the launch does to {path}"
-            replaced.setdefault(package[1], Missing(what, "change it when the image is built"))
-    search_path = state.value("PATH")
-    return Process(
-        start.executable and files.real_path(start.executable),
-        python.path if python else None,
-        tuple(filter(None, first)),
-        state.folder,
-        located=state.path_known
-        and state.folder is not None
-        and not (search_path and search_path.missing)
-        and "PYTHONHOME" not in state.exported,
-        replaced=replaced,
-        rewritten=tuple(
-            folder
-            for folder in sorted({path.removesuffix("/config.json") for path in state.touched})
-            if files.is_file(f"{folder}/config.json")
-        ),
-    )
-
-
 def agreed_launch(launches: Sequence[Launch]) -> Launch:
     """What holds on every path through a script."""
     notes = tuple(dict.fromkeys(note for launch in launches for note in launch.notes))
@@ -126,15 +98,6 @@ def agreed_launch(launches: Sequence[Launch]) -> Launch:
         _agreed([launch.env for launch in launches]),
         _agreed([launch.python_flags for launch in launches]),
         notes,
-    )
-
-
-def agreed_process(processes: Sequence[Process]) -> Process:
-    places = {(p.executable, p.python, p.import_first, p.folder, p.located) for p in processes}
-    return replace(
-        processes[0] if len(places) == 1 else Process(),
-        replaced={name: why for process in processes for name, why in process.replaced.items()},
-        rewritten=tuple(sorted({path for process in processes for path in process.rewritten})),
     )
 
 
@@ -153,7 +116,7 @@ def _agreed(versions: list[Options]) -> Options:
     doubted = {name: why for each in versions for name, why in each.doubted.items()}
     for name in values.keys() - doubted.keys():
         if any(each.get(name) != values[name] for each in versions):
-            doubted[name] = _BRANCH
+            doubted[name] = BRANCH
     return Options(values, doubted, next((each.rest for each in versions if each.rest), None))
 
 

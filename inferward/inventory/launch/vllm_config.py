@@ -9,8 +9,10 @@ from packaging.version import Version
 from inferward.domain import safe_yaml
 from inferward.domain.errors import BadInputError
 from inferward.domain.flags import FlagSet
+from inferward.domain.launch import REDACTED
 from inferward.domain.missing import Missing
 from inferward.domain.versions import has_changes_of
+from inferward.inventory.launch.redaction import is_secret_name
 from inferward.inventory.launch.words import ReadFile, Word
 
 MAYBE_OFF = Missing(
@@ -68,6 +70,9 @@ def _invalid(problem: str) -> Missing:
 
 def _arguments(key: str, value: Any, flags: FlagSet) -> list[str]:
     flag = f"--{key}"
+    if value and isinstance(value, str | list) and is_secret_name(key):
+        # One that starts with a dash would be taken for a flag, and shown as its name.
+        value = [REDACTED] * len(value) if isinstance(value, list) else REDACTED
     if value is True and since(flags, "0.6.4") is not False:
         return [flag]
     if isinstance(value, list) and since(flags, "0.10.2") is not False:

@@ -59,9 +59,9 @@ cases:
       verdict: exposed
     - version: 0.31.0
       config: {architectures: [Qwen3ForCausalLM]}
-      flags: {model: Qwen/Qwen3-Embedding-0.6B}
+      has_modules: true
       components: {pillow: 12.1.0}
-      verdict: unknown
+      verdict: exposed
     - version: 0.31.0
       config: {architectures: [Qwen3ForCausalLM]}
       flags: {model: Qwen/Qwen3-Embedding-0.6B, runner: generate}

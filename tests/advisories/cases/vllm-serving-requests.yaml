@@ -53,7 +53,9 @@ cases:
     - {version: 0.19.1, flags: {convert: embed}, verdict: exposed}
     - {version: 0.19.1, config: {architectures: [XLMRobertaModel]}, verdict: exposed}
     - {version: 0.19.1, config: {architectures: [MistralModel]}, verdict: exposed}
-    - {version: 0.19.1, config: {architectures: [Qwen3ForCausalLM]}, verdict: unknown}
+    - {version: 0.19.1, config: {architectures: [Qwen3ForCausalLM]}, verdict: mitigated}
+    - {version: 0.19.1, config: {architectures: [Qwen3ForCausalLM]}, has_modules: true, verdict: exposed}
+    - {version: 0.19.1, verdict: unknown}
     - {version: 0.19.1, flags: {runner: generate}, verdict: mitigated}
     - {version: 0.18.0, flags: {runner: generate}, verdict: mitigated}
     - {version: 0.27.1, flags: {runner: generate}, program: vllm-rs, verdict: mitigated}

@@ -115,3 +115,11 @@ def test_ghostscript_decides_the_postscript_advisory(tmp_path, files, version, e
     deployment = scan_one(image, "--", "m", "--limit-mm-per-prompt.image", "1")
     assert versions(deployment, "ghostscript") == [version]
     assert verdict(deployment, "GHSA-h3rc-j82p-2c3h") == expected
+
+
+def test_environment_cannot_show_that_its_machine_has_no_ghostscript(tmp_path):
+    (tmp_path / "pyvenv.cfg").write_text("version = 3.12.3")
+    (tmp_path / "lib/python3.12/site-packages/vllm-0.31.0.dist-info").mkdir(parents=True)
+    next(tmp_path.glob("lib/*/*/*")).joinpath("METADATA").write_text("Name: vllm\nVersion: 0.31.0")
+    deployment = scan_one(tmp_path, "--", "vllm", "serve", "m", "--limit-mm-per-prompt.image", "1")
+    assert verdict(deployment, "GHSA-h3rc-j82p-2c3h") == "unknown"

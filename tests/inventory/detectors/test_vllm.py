@@ -101,3 +101,9 @@ def test_checkout_and_other_projects_subpackages_are_no_copies(scan):
         f"{SITE}/litellm/llms/vllm/envs.py": "",
     }
     assert versions(scan(vllm() | others), "vllm") == ["0.31.0"]
+
+
+def test_editable_install_whose_code_is_mounted_is_unknown(scan):
+    url = '{"url": "file:///workspace", "dir_info": {"editable": true}}'
+    record = package("vllm", "0.32.0") | {f"{SITE}/vllm-0.32.0.dist-info/direct_url.json": url}
+    assert verdict(scan(record), SHM) == "unknown"

@@ -111,6 +111,29 @@ def test_wrapper_script_is_followed_through_other_scripts(with_script, encode):
         ("cat /etc/v.yaml; cd /etc; vllm serve m --config v.yaml", "not_exposed"),
         ("python3 /app.py && vllm serve m", "not_exposed"),
         ("vllm serve m; if then (", "unknown"),
+        ('mapfile -t A < /mnt/args; vllm serve "${A[@]}"', "unknown"),
+        ('vllm serve "${@:2:5}"', "unknown"),
+        ("vllm serve $(cat /mnt/args)", "unknown"),
+        ("vllm serve m --{enable-scale-out,mm-processor-cache-type=shm}", "unknown"),
+        ("vllm serve m '$(EXTRA)'", "unknown"),
+        (f"vllm serve '{RISKY}'", "unknown"),
+        (f"trap 'vllm serve {RISKY}' EXIT; vllm serve m", "unknown"),
+        (f"A=m; cd /mnt || A='{RISKY}'; vllm serve $A", "unknown"),
+        (f"A=m; (: < /dev/nvidia0) || A='{RISKY}'; vllm serve $A", "unknown"),
+        (f"A=m; i=0; let i++; [ $i = 1 ] && A='{RISKY}'; vllm serve $A", "unknown"),
+        (f"A=m; [ -n \"$OSTYPE\" ] && A='{RISKY}'; vllm serve $A", "unknown"),
+        ("sed -i s/lru/shm/ /etc/*.yaml; vllm serve m --config /etc/v.yaml", "unknown"),
+        ("cp -r /mnt/etc/. /etc/; vllm serve m --config /etc/v.yaml", "unknown"),
+        ("python3 /app.py; vllm serve m --config /etc/v.yaml", "unknown"),
+        ("for a in 1; do for b in 2; do break 2; done; done; vllm serve m", "unknown"),
+        ("echo x >> $FILE; vllm serve m --config /etc/v.yaml", "unknown"),
+        ("vllm serve m --config /etc/v.yaml > /var/log/$NAME.log", "not_exposed"),
+        ("vllm serve m & exec nginx", "not_exposed"),
+        ("prepare && vllm serve m; echo done", "not_exposed"),
+        (
+            "".join(f"[ -f /x{n} ] && export V{n}=1\n" for n in range(30)) + "vllm serve m",
+            "not_exposed",
+        ),
         ("f() { f; }; f; vllm serve m", "unknown"),
     ],
 )
@@ -127,6 +150,17 @@ def test_what_a_script_leaves_open_is_unknown_and_the_rest_known(with_script, sc
         "uv pip install --system -r /mnt/requirements.txt",
         "pip install git+https://example.com/fork.git",
         "/mnt/setup.sh",
+        "pip install -qr requirements.txt",
+        "pip -q --no-input --cache-dir /c --retries 3 install -qU vllm",
+        "pip uninstall -y vllm; pip install vllm",
+        "pip install vllm.tar.gz",
+        "curl https://example.com/setup | bash",
+        "PATH=/mnt/venv/bin:$PATH",
+        "conda activate /mnt/env",
+        "export PYTHONHOME=/mnt/python",
+        f"cp -r /mnt/vllm {SITE}/",
+        f"cd {SITE} && patch -p1 < /mnt/fix",
+        "tar xf /mnt/overlay.tar -C /",
         "source /mnt/env",
         "export PYTHONPATH=/mnt/patches",
         f"cp /mnt/fix.py {SITE}/vllm/envs.py",
@@ -144,6 +178,9 @@ def test_engine_that_the_launch_may_replace_is_cleared_of_nothing(with_script, s
         "pip install 'vllm[audio]'",
         "pip install -i https://example.com/simple hf_transfer",
         "ldconfig",
+        "pip install git+https://github.com/huggingface/transformers.git",
+        "tar xf /mnt/model.tar -C /models; git config --global safe.directory '*'",
+        "cp /usr/lib/a.so /tmp; hf download org/m",
     ],
 )
 def test_install_that_leaves_the_engine_alone_keeps_its_version(with_script, script):
@@ -185,7 +222,7 @@ def test_flag_that_only_the_vllm_command_heeds_clears_nothing_for_the_module(tmp
     "script",
     [
         "A=x\n" + "A=$A$A\n" * 60,
-        "".join(f"if probe; then V{n}=1; fi\n" for n in range(60)),
+        "".join(f"if probe; then f{n}() {{ :; }}; fi\n" for n in range(60)),
         "f0() { :; }\n" + "".join(f"f{n + 1}() {{ f{n}; f{n}; }}\n" for n in range(60)) + "f60\n",
         "echo " + "$(" * 3000 + ")" * 3000 + "\n",
         "/start.sh\n",
@@ -196,3 +233,62 @@ def test_script_past_a_limit_is_unknown(with_script, script):
     deployment = with_script(f"#!/bin/bash\n{script}vllm serve m", "--")
     assert verdict(deployment, SHM) == "unknown"
     assert "what the launch's script does" in deployment["launch"]["unresolved"][0]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "/mnt/venv/bin/vllm serve m",
+        "/mnt/venv/bin/python -m vllm.entrypoints.openai.api_server --model m",
+        "cd /mnt/checkout; python3 -m vllm.entrypoints.openai.api_server --model m",
+        "conda run -p /mnt/env vllm serve m",
+        "uv run --with=vllm==0.20.0 vllm serve m",
+        "PYTHONPATH=/mnt/patches; export PYTHONPATH; python3 -c 'import app'",
+    ],
+)
+def test_program_from_outside_the_image_does_not_get_the_images_version(tmp_path, command):
+    deployment = scan_one(vllm_image(tmp_path, Entrypoint=["sh", "-c"]), "--", command)
+    assert versions(deployment, "vllm") == ["0.31.0", None]
+
+
+def test_images_own_install_counts_even_with_no_launch(tmp_path):
+    command = ["sh", "-c", "pip install vllm==0.20.0 && vllm serve $MODEL"]
+    deployment = scan_one(vllm_image(tmp_path, Entrypoint=None, Cmd=command))
+    assert versions(deployment, "vllm") == ["0.31.0", None]
+
+
+@pytest.mark.parametrize(
+    ("path", "command", "env"),
+    [
+        ("/etc/profile.d/v.sh", ["bash", "-lc", "vllm serve m"], []),
+        ("/root/.bashrc", ["bash", "-c", "source ~/.bashrc; vllm serve m"], []),
+        ("/etc/bash.bashrc", ["bash", "-c", "vllm serve m"], ["BASH_ENV=/etc/bash.bashrc"]),
+        ("/opt/nvidia/entrypoint.d/9-v.sh", ["nvidia_entrypoint.sh", "vllm", "serve", "m"], []),
+    ],
+)
+@pytest.mark.parametrize(
+    ("name", "expected"), [("VLLM_USE_RUST_FRONTEND", "unknown"), ("EDITOR", "not_exposed")]
+)
+def test_start_up_file_makes_only_what_it_sets_unknown(
+    tmp_path, path, command, env, name, expected
+):
+    files = {path: f"[ -z $PS1 ] || echo hello\nexport {name}=1\n"}
+    deployment = scan_one(vllm_image(tmp_path, "0.25.0", files, Entrypoint=command, Env=env), "--")
+    assert versions(deployment, "vllm") == ["0.25.0"]
+    assert verdict(deployment, "GHSA-5fj9-pfhr-6j48") == expected
+
+
+@pytest.mark.parametrize(
+    ("other", "suffixes", "verdicts"),
+    [
+        (f"vllm serve {RISKY}", ["vllm-serve", "vllm-serve-2"], ["exposed", "not_exposed"]),
+        ("start-other", ["vllm-serve", "vllm-serve-2"], ["exposed", "not_exposed"]),
+        ("python3 -m dynamo.vllm", ["vllm-serve", "other"], ["not_exposed", "unknown"]),
+    ],
+)
+def test_second_server_is_not_hidden_by_the_first(tmp_path, other, suffixes, verdicts):
+    files = {"/usr/bin/start-other": f"#!/bin/sh\nvllm serve {RISKY}"}
+    image = vllm_image(tmp_path, "0.31.0", files, Entrypoint=["sh", "-c"])
+    deployments = scan_report(image, "--", f"{other} & vllm serve m")["deployments"]
+    assert [d["id"].rpartition("/")[2] for d in deployments] == suffixes
+    assert [verdict(d, SHM) for d in deployments] == verdicts

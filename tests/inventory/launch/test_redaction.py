@@ -45,6 +45,12 @@ def everything_written(image, *arguments):
         ["--", "m", "--model-loader-extra-config.access_key", SECRET],
         ["--", "m", "--vendor-config", f"{{'apiKey': '{SECRET}'"],
         ["--env", f"HF_TOKEN={SECRET}", "--", "m"],
+        ["--", "m", "--additional-config", json.dumps({"api_keys": {"alice": SECRET}})],
+        ["--", f"https://me@example.com:{SECRET}@example.com/m"],
+        ["--env", f"ARGS=--api-key=a,{SECRET}", "--env", f'LIST=["--api-key","{SECRET}2"]'],
+        ["--env", f"A=Authorization: Token {SECRET}", "--env", f"B=password=a&{SECRET}2"],
+        *(["--env", f"{name}={SECRET}"] for name in ("TS_AUTHKEY", "VAULT_SECRET_ID", "DB_PW")),
+        ["--entrypoint=sh", "--", "-c", f"export K={SECRET}; hf login --token $K; vllm serve m"],
         ["--env", f"AWS_SECRET_ACCESS_KEY={SECRET}"],
         ["--env", f"PGPASSWORD={SECRET}", "--", "m"],
         ["--env", f"API_KEY_PROD={SECRET}", "--", "m"],
@@ -64,7 +70,7 @@ def test_secret_in_the_image_is_written_nowhere(tmp_path):
     files = {
         "/start.sh": f"#!/bin/sh\nK={SECRET}1\ncurl -u me:{SECRET}2 x\n"
         "exec vllm serve /model --config /c.yaml --hf-token $K",
-        "/c.yaml": f"api-key: {SECRET}3\n",
+        "/c.yaml": f"api-key: [{SECRET}3, -{SECRET}8]\n",
         "/usr/bin/tool": f"#!/usr/bin/env -S TOKEN={SECRET}4 sh\n",
         "/root/.docker/config.json": json.dumps({"auths": {"r": {"auth": f"{SECRET}5"}}}),
         "/model/config.json": json.dumps({"model_type": "x", "use_auth_token": f"{SECRET}6"}),

@@ -58,6 +58,10 @@ SCRIPTS = [
     "false && vllm serve wrong; vllm serve right & wait",
     "while true; do vllm serve m; break; done",
     "exec 2>/dev/null; command vllm serve m",
+    'A=outer; f() { local A=""; declare B=1; }; f; vllm serve $A ${B:-gone}',
+    '[ -z "${A:=set}" ]; vllm serve $A',
+    "L=a,b; IFS=,; vllm serve $L",
+    "IFS=$'\\n\\t'; L='a b'; vllm serve $L",
 ]
 
 
@@ -70,8 +74,8 @@ def test_arguments_are_those_that_bash_passes(script, tmp_path):
     subprocess.run([program("bash"), "-c", script, "sh", *GIVEN], env=env, cwd=tmp_path, check=True)
     expected = (tmp_path / "seen").read_text().split("\0")[:-1]
 
-    follower = Follower(filesystem_of({}))
+    follower = Follower(filesystem_of({"/usr/lib/x": ""}))
     follower.follow(["bash", "-c", script, "sh", *GIVEN], State.initial(ENV, "/"))
     [start] = follower.starts
     assert [field.known for field in start.arguments] == expected
-    assert follower.doubts == []
+    assert (follower.others, follower.given_up) == ([], None)

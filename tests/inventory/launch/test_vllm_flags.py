@@ -181,7 +181,12 @@ def test_an_unresolved_value_keeps_its_text():
     [
         ("0.31.0", "m --port 1 --config c.yaml", "port: 2\nhost: h", {"port": 1, "host": "h"}),
         ("0.31.0", "m --config c.yml", "model: other\ntokens_only: yes", {"tokens-only": True}),
-        ("0.31.0", "--config c.yaml", "model: m\napi-key: [a, 1]", {"api-key": ["a", "1"]}),
+        (
+            "0.31.0",
+            "--config c.yaml",
+            "model: m\nserved-model-name: [a, 1]",
+            {"served-model-name": ["a", "1"]},
+        ),
         ("0.31.0", "m --config c.yaml", f"{LIMITS}: {{image: 0}}", {LIMITS: {"image": 0}}),
         (
             "0.31.0",

@@ -7,13 +7,12 @@ features:
         - pooling-server
         - all:
             - not: generate-runner
-            - unknown: whether the model is served for pooling
-              settle: state --runner generate or --runner pooling
+            - model: sentence-transformer
     if_true: the embedding and scoring routes are on
     if_false: the embedding and scoring routes are off
     basis: >-
       api_server.py registers them for the pooling runner only (0.27.1). A sentence-transformers
-      modules.json selects that runner for any architecture, so config.json cannot rule it out.
+      modules.json selects that runner for any architecture.
 
   negative-prompt-ids:
     when: {any: [{before: 0.18.0}, {all: [{since: 0.20.0}, {not: rust-frontend}]}]}

@@ -126,16 +126,17 @@ features:
             - any:
                 - flag: pooler-config
                 - flag: override-pooler-config
-                - all: [{model: known}, pooling-architecture]
+                - all: [{model: known}, {any: [pooling-architecture, {model: sentence-transformer}]}]
                 - all:
+                    - not: {model: known}
                     - {flag: model, contains: [embed, rerank, bge-, gte-]}
                     - unknown: whether the model is served for pooling
-                      settle: state --runner generate or --runner pooling
+                      settle: pass its folder with --model-dir, or state --runner
     if_true: the model is served for embedding or scoring
     if_false: nothing marks this as an embedding or scoring server
     basis: >-
       _get_runner_type in vllm/config/model.py (0.27.1). A sentence-transformers modules.json also
-      selects pooling for a generative architecture. That file is not read, so such a model is
+      selects pooling for a generative architecture. A model whose files are not known is
       suspected only by its name.
 
   remote-code:

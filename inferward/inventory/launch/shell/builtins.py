@@ -5,9 +5,23 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from inferward.inventory.launch.programs import holds_server_command
 from inferward.inventory.launch.shell import lexing
-from inferward.inventory.launch.shell.expansion import Expander, run_time_value
-from inferward.inventory.launch.shell.state import Field, Flow, Part, State, plain, unresolved
+from inferward.inventory.launch.shell.expansion import (
+    Expander,
+    forgetting_assigned,
+    forgotten,
+    run_time_value,
+)
+from inferward.inventory.launch.shell.state import (
+    Field,
+    Flow,
+    Part,
+    State,
+    TooComplexError,
+    plain,
+    unresolved,
+)
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[.*?\])?(\+?)=(.*)", re.DOTALL)
 DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
@@ -34,7 +48,18 @@ def assign(raw: str, expander: Expander, *, export: bool = False) -> None:
 def declare(command: str, words: list[str], expander: Expander) -> State:
     options = "".join(word for word in words if word.startswith("-"))
     export = "n" not in options and (command == "export" or "x" in options)
+    if command != "export" and set(options) & set("nlui"):
+        raise TooComplexError("gives a variable an attribute that is not followed")
     for raw in words:
+        own, name = expander.state.local, re.split(r"\W", raw)[0]
+        if (
+            own is not None
+            and name
+            and command not in ("export", "readonly")
+            and "g" not in options
+        ):
+            expander.state = replace(expander.state, local=own | {name})
+            expander.state = expander.state if "=" in raw else expander.state.assign(name, ())
         if ASSIGNMENT.fullmatch(raw):
             assign(raw, expander, export=export)
         elif not raw.startswith("-"):
@@ -51,10 +76,6 @@ def _declare_expanded(item: Field, state: State, export: bool) -> State:
     if equals:
         return state.assign(name, (Field((Part(value, word.missing),)),), export=export)
     return replace(state, exported=state.exported | {name}) if export else state
-
-
-def forgotten(name: str, state: State) -> State:
-    return state.assign(name, (unresolved(f"${name}", run_time_value(state), splits=True),))
 
 
 def forgotten_arguments(state: State) -> State:
@@ -116,7 +137,21 @@ def _cd(arguments: Sequence[Field], state: State) -> State:
 def _echo(arguments: Sequence[Field], state: State) -> State:
     shown = [item for item in arguments if item.known not in ("-n", "-e")]
     spaced = [part for item in shown for part in (Part(" "), *item.text)]
+    if any("\\" in part.text for part in spaced):
+        return _printf((), state)
     return state.printing((*spaced[1:], Part("\n")))
+
+
+def _let(arguments: Sequence[Field], state: State) -> State:
+    return forgetting_assigned(" ".join(a.word.text for a in arguments), state).finished(None)
+
+
+def _hook(arguments: Sequence[Field], state: State) -> State:
+    """`trap`, `shopt` and `alias`, which change what later commands do."""
+    text = " ".join(argument.word.text for argument in arguments)
+    if holds_server_command(text) or re.search("nocasematch|expand_aliases|lastpipe", text):
+        raise TooComplexError("sets a trap or an option that is not followed")
+    return state
 
 
 def _path_printer(change: Callable[[str, State], str | None]) -> "Builtin":
@@ -131,6 +166,8 @@ def _path_printer(change: Callable[[str, State], str | None]) -> "Builtin":
 def _leave(flow: Flow) -> "Builtin":
     def run(arguments: Sequence[Field], state: State) -> State:
         code = arguments[0].known if arguments else None
+        if flow in (Flow.BREAK, Flow.CONTINUE) and arguments and code != "1":
+            raise TooComplexError("leaves several loops at once")
         status = None if code is None or flow in (Flow.BREAK, Flow.CONTINUE) else code == "0"
         return replace(state, flow=flow, succeeded=status)
 
@@ -141,7 +178,10 @@ Builtin = Callable[[Sequence[Field], State], State]
 
 #: Each starts from a state that has succeeded.
 BUILTINS: dict[str, Builtin] = {
-    **dict.fromkeys((":", "true", "trap", "ulimit", "umask", "shopt"), lambda _, state: state),
+    **dict.fromkeys((":", "true", "umask"), lambda _, state: state),
+    **dict.fromkeys(("trap", "shopt", "alias"), _hook),
+    "ulimit": lambda _, state: state.finished(None),
+    "let": _let,
     **dict.fromkeys(("read", "mapfile", "readarray"), _read),
     **dict.fromkeys(("cd", "pushd", "popd"), _cd),
     **{flow.name.lower(): _leave(flow) for flow in Flow if flow is not Flow.NEXT},

@@ -1,24 +1,20 @@
 """One simple command: its assignments, redirections and words."""
 
-import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any, Protocol
 
 from inferward.domain.missing import Missing
 from inferward.domain.text import decode
 from inferward.inventory.images.filesystem import FileSystem
-from inferward.inventory.launch.shell import builtins, conditionals, lexing
+from inferward.inventory.launch.mounts import absent_folder
+from inferward.inventory.launch.shell import builtins, conditionals, lexing, startup
 from inferward.inventory.launch.shell.expansion import Expander, run_time_value
-from inferward.inventory.launch.shell.state import GIVE_COMMAND, Field, Flow, Part, State, plain
+from inferward.inventory.launch.shell.state import GIVE_COMMAND, Field, Flow, Part, State
 
 #: Runs a program in a child process, given whether it replaces the shell.
 Spawn = Callable[[Sequence[Field], State, bool], list[State]]
-
-_ACTIVATION = re.compile(r"(.*)/bin/activate")
-#: These pick a Python environment or a library path, and set nothing that a server reads.
-_TOOL_HOOK = re.compile(r"(conda|mamba|setvars|set_env)\.sh$|/\.cargo/env$|/\.local/bin/env$")
 
 
 class Shell(Protocol):
@@ -32,7 +28,7 @@ class Shell(Protocol):
 
 def read_script(files: FileSystem, written: Field, state: State) -> str | Missing:
     path = state.absolute(written.known) if written.known else None
-    content = files.content(path) if path and path not in state.touched else None
+    content = files.content(path) if path and not state.may_have_written(path) else None
     if isinstance(content, bytes):
         return decode(content)
     return content or absent_script(written)
@@ -49,8 +45,8 @@ def run_simple(shell: Shell, text: str, state: State) -> list[State]:
     if words[:1] in (["["], ["[["], ["test"]):
         closed = next((at for at, word in enumerate(words) if word in ("]", "]]")), len(words))
         result = conditionals.evaluate(words[1:closed], expander, shell.files, globs="[[" in words)
-        return [state.finished(result)]
-    words, silenced = apply_redirections(words, expander)
+        return [expander.state.finished(result)]
+    words, silenced, may_fail = apply_redirections(words, expander)
     count = next((n for n, w in enumerate(words) if not builtins.ASSIGNMENT.match(w)), len(words))
     assignments, words = words[:count], words[count:]
     if words and words[0] in builtins.DECLARATIONS:
@@ -65,27 +61,30 @@ def run_simple(shell: Shell, text: str, state: State) -> list[State]:
         return [expander.state.finished(None if re.search(r"\$\(|`", text) else True)]
     names = [re.split(r"\W", raw)[0] for raw in assignments]
     ends = [restored(end, before, names) for end in _dispatch(shell, fields, expander.state)]
+    if may_fail:
+        ends = [end.finished(None) if end.succeeded else end for end in ends]
     return [replace(end, output=before.output) for end in ends] if silenced else ends
 
 
-def apply_redirections(words: list[str], expander: Expander) -> tuple[list[str], bool]:
-    """The other words, and whether standard output is led away. Written files count as touched."""
-    kept, silenced = [], False
+def apply_redirections(words: list[str], expander: Expander) -> tuple[list[str], bool, bool]:
+    """The other words; whether standard output is led away; and whether a file must open."""
+    kept, silenced, may_fail = [], False, False
     remaining = iter(words)
     for word in remaining:
         if not (operator := lexing.REDIRECTION.fullmatch(word)):
             kept.append(word)
             continue
-        targets = [field.known for field in expander.fields(next(remaining, ""))]
+        targets = expander.fields(next(remaining, ""))
+        paths = set(map(expander.state.pattern_of, targets)) - {"/dev/null"}
+        is_file = operator[2] not in (">&", "<&", "<<<")
+        may_fail = may_fail or (is_file and bool(paths))
         if ">" in word:
             silenced = silenced or operator[1] in ("", "1", "&")
-            paths = {expander.state.absolute(target) for target in targets if target}
-            written = {path for path in paths if path and ">&" not in word} - {"/dev/null"}
-            expander.state = replace(expander.state, touched=expander.state.touched | written)
-    return kept, silenced
+            expander.state = expander.state.touching(paths if is_file else ())
+    return kept, silenced, may_fail
 
 
-def restored(state: State, before: State, names: Sequence[str]) -> State:
+def restored(state: State, before: State, names: Collection[str]) -> State:
     """With these variables as they were before."""
     if not names:
         return state
@@ -104,9 +103,11 @@ def _dispatch(shell: Shell, fields: list[Field], state: State) -> list[State]:
             return _dispatch(shell, arguments[arguments[0].known == "-p" :] or fields[:1], state)
         return [state.printing((Part("$(...)", run_time_value(state)),)).finished(None)]
     if name in builtins.BUILTINS:
-        return [builtins.BUILTINS[name](arguments, state.finished(True))]
+        end = builtins.BUILTINS[name](arguments, state.finished(True))
+        may_fail = end.folder != state.folder and not shell.files.is_folder(end.folder or "/?")
+        return [end.finished(None) if may_fail else end]
     if name in (".", "source") and arguments:
-        return _source(shell, arguments[0], arguments[1:], state)
+        return source(shell, arguments[0], arguments[1:], state)
     if name == "eval":
         return evaluate_fields(shell, arguments, state)
     if name == "exec":
@@ -115,6 +116,9 @@ def _dispatch(shell: Shell, fields: list[Field], state: State) -> list[State]:
         ends = shell.spawn(arguments, state.child(), True) if arguments else []
         return [replace(state.after(end), flow=Flow.EXIT) for end in ends] or [state]
     if name.endswith(("conda", "mamba")) and arguments and arguments[0].known == "activate":
+        place = arguments[-1].word.text
+        if "/" in place and not shell.files.is_folder(state.absolute(place) or place):
+            state = state.replacing("*", absent_folder(place))
         return [replace(state, path_known=False, succeeded=True)]
     return [state.after(end) for end in shell.spawn(fields, state.child(), False)]
 
@@ -133,24 +137,18 @@ def evaluate_fields(shell: Shell, fields: Sequence[Field], state: State) -> list
 
 
 def _call(shell: Shell, body: Any, arguments: Sequence[Field], state: State) -> list[State]:
-    declared = re.findall(r"^\s*local\s+(.*)", body.text.decode(errors="replace"), re.MULTILINE)
-    names = [name for line in declared for name in re.findall(r"(?:^|\s)(\w+)(?==|\s|$)", line)]
-    ends = shell.run(body, replace(state, arguments=tuple(arguments)))
-    return [replace(_returned(restored(e, state, names)), arguments=state.arguments) for e in ends]
+    ends = shell.run(body, replace(state, arguments=tuple(arguments), local=frozenset()))
+    outside = (_returned(restored(end, state, end.local or ())) for end in ends)
+    return [replace(end, arguments=state.arguments, local=state.local) for end in outside]
 
 
-def _source(shell: Shell, written: Field, arguments: Sequence[Field], state: State) -> list[State]:
+def source(shell: Shell, written: Field, arguments: Sequence[Field], state: State) -> list[State]:
+    if hooked := startup.after_hook(shell.files, written, state):
+        return [hooked]
     path = state.absolute(written.known) if written.known else None
-    venv = _ACTIVATION.fullmatch(path or "")
-    if venv and shell.files.is_file(f"{venv[1]}/pyvenv.cfg"):
-        old = state.variables.get("PATH") or (Field(()),)
-        search = Field(plain(posixpath.dirname(venv[0]) + ":") + old[0].text)
-        return [state.assign("PATH", (search,), export=True).finished(True)]
-    if _TOOL_HOOK.search(written.word.text) or (venv and shell.files.is_file(venv[0])):
-        return [replace(state, path_known=False, succeeded=True)]
     text = read_script(shell.files, written, state)
     if isinstance(text, Missing):
-        return [state.doubting_variables(text).replacing("*", text).finished(None)]
+        return [state.doubting_variables(text).replacing("*", text).touching("*").finished(None)]
     inside = replace(state, script=path or "", arguments=tuple(arguments) or state.arguments)
     return [
         replace(

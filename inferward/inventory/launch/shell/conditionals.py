@@ -60,7 +60,7 @@ def _exists(kind: str, written: str | None, expander: Expander, files: FileSyste
     if written == "":
         return False
     path = expander.state.absolute(written) if written else None
-    if path is None or path in expander.state.touched or files.real_path(path) is None:
+    if path is None or expander.state.may_have_written(path) or files.real_path(path) is None:
         return None
     if kind in ("-f", "-d"):
         return files.is_folder(path) == (kind == "-d")

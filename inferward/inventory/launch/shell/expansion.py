@@ -26,6 +26,12 @@ _MAX_TRIMMED = 4096
 _PLAIN_NAME = re.compile(r"\$([A-Za-z_]\w*|[0-9@*#?$!-])")
 _BRACED = re.compile(r"(#(?=.))?([A-Za-z_]\w*|\d+|[@*#?])(?:\[([@*]|\d+)\])?(.*)", re.DOTALL)
 _OPERATOR = re.compile(r"(:?[-=+?]|##?|%%?|,,|\^\^|:(?=\d{1,4}$)|$)(.*)", re.DOTALL)
+_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.|\$\{[^}]*\}""", re.DOTALL)
+_BRACE_LIST = re.compile(r"\{[^{},.]*(,|\.\.)[^{}]*\}")
+_ASSIGNED = re.compile(
+    r"(?<![\w-])([A-Za-z_]\w*)(?:\[[^]]*\])?(?: ?[-+*/]=|=(?!=)|\+\+|--(?![\w-]))"
+    r"|\+\+([A-Za-z_]\w*)"
+)
 _SCRIPT_NAMES = ("0", "BASH_SOURCE")
 
 
@@ -44,6 +50,18 @@ def run_time_value(state: State) -> Missing:
     return Missing(f"a value that {state.script} works out as it runs", GIVE_COMMAND)
 
 
+def forgotten(name: str, state: State) -> State:
+    """With this variable holding anything, a list of arguments too."""
+    return state.assign(name, (unresolved(f"${{{name}[@]}}", run_time_value(state), splits=True),))
+
+
+def forgetting_assigned(text: str, state: State) -> State:
+    """After code that is not followed step by step: a loop, or arithmetic."""
+    for match in _ASSIGNED.finditer(text):
+        state = state if match[0].startswith("IFS") else forgotten(match[1] or match[2], state)
+    return state
+
+
 class Expander:
     """`state` follows the assignments that `${NAME:=default}` makes."""
 
@@ -52,7 +70,16 @@ class Expander:
         self._substitute = substitute
         self._unset_is_empty = False
 
+    def _separators(self) -> str:
+        word = self.state.value("IFS")
+        if word and word.missing:
+            raise TooComplexError("splits words by an unresolved IFS")
+        letters = word.text if word else " \t\n"
+        return f"[{re.escape(letters)}]+" if letters else r"(?!)"
+
     def fields(self, raw: str) -> list[Field]:
+        if _BRACE_LIST.search(_QUOTED.sub("", raw)):
+            return [unresolved("${...[@]}", run_time_value(self.state), splits=True)]
         fields: list[Field] = []
         parts: list[Part] = []
         splits = False
@@ -71,7 +98,7 @@ class Expander:
                 parts.append(piece.part)
                 splits = splits or piece.divides
             else:
-                for number, run in enumerate(re.split(r"[ \t\n]+", piece.part.text)):
+                for number, run in enumerate(re.split(self._separators(), piece.part.text)):
                     if number:
                         close()
                     if run:
@@ -135,17 +162,23 @@ class Expander:
         elif unit.startswith("${"):
             yield from self._parameter(unit[2:-1], quoted=quoted)
         elif unit.startswith("$(("):
+            self.state = forgetting_assigned(unit, self.state)
             yield _Piece(Part("$((...))", run_time_value(self.state)), quoted=True)
         else:
             source = unit[1:-1] if unit[0] == "`" else unit[2:-1]
             for part in self._substitute(source, self.state):
+                # The flag parsers tell a list of arguments by its name. The rest may be secret.
+                if part.missing and re.search(r"\b(cat|xargs|jq|yq|printf|echo)\b|^\s*<", source):
+                    part = part._replace(text="$(cat ...)")
                 yield _Piece(part, quoted, not quoted)
 
     def _parameter(self, inner: str, *, quoted: bool) -> Iterator[_Piece]:
         match = _BRACED.fullmatch(inner)
         operation = _OPERATOR.fullmatch(match[4]) if match else None
         if not match or not operation or (not operation[1] and operation[2]):
-            yield _Piece(Part("${...}", run_time_value(self.state)), quoted, not quoted)
+            is_list = bool(re.search(r"^[@*]|\[[@*]\]", inner))
+            placeholder = Part("${...[@]}" if is_list else "${...}", run_time_value(self.state))
+            yield _Piece(placeholder, quoted, is_list or not quoted)
             return
         length, name, index, _ = match.groups()
         operator, operand = operation.groups()
@@ -175,6 +208,8 @@ class Expander:
                 yield _Piece(Part(" "), quoted) if quoted and "*" in (name, index) else _BREAK
             divides = not quoted or (many and item.splits)
             for part in item.text:
+                if many and item.splits and part.missing and "@" not in part.text:
+                    part = part._replace(text=f"${{{name}[@]}}")
                 yield _Piece(part, quoted, divides and (not quoted or part.missing is not None))
 
     def _items(self, name: str, index: str | None, many: bool) -> tuple[Field, ...]:
@@ -192,7 +227,9 @@ class Expander:
             items, position = state.arguments, int(name[:9]) - 1 if name.isdigit() else 0
         elif name in state.variables:
             items, position = state.variables[name], int(index[:9]) if index and not many else 0
-        elif state.open_variables or not re.match(r"\w", name) or name in _SET_BY_THE_SYSTEM:
+        elif (
+            state.open_variables or not re.match(r"\w", name) or _SET_BY_THE_SYSTEM.fullmatch(name)
+        ):
             return (Field(unknown[0].text, splits=many),)
         else:
             return ()
@@ -218,8 +255,9 @@ class Expander:
         return (Field(plain(_operated(text, operator, pattern))),)
 
 
-_SET_BY_THE_SYSTEM = frozenset(
-    {"HOME", "HOSTNAME", "UID", "EUID", "PPID", "PWD", "RANDOM", "SECONDS", "BASH_VERSION"}
+_SET_BY_THE_SYSTEM = re.compile(
+    r"HOME|HOSTNAME|E?UID|PPID|(OLD)?PWD|RANDOM|SECONDS|BASH\w*|(OS|HOST|MACH)TYPE|REPLY|MAPFILE"
+    r"|PIPESTATUS|SHLVL|SHELL|FUNCNAME|LINENO|_|KUBERNETES_\w+"
 )
 
 

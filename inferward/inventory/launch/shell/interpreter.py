@@ -11,7 +11,13 @@ from tree_sitter import Language, Node, Parser
 from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.launch.shell import builtins, lexing
 from inferward.inventory.launch.shell.commands import Spawn, apply_redirections, run_simple
-from inferward.inventory.launch.shell.expansion import Expander, run_time_value
+from inferward.inventory.launch.shell.expansion import (
+    Expander,
+    forgetting_assigned,
+    forgotten,
+    run_time_value,
+)
+from inferward.inventory.launch.shell.joining import joined
 from inferward.inventory.launch.shell.state import (
     Field,
     Flow,
@@ -22,14 +28,12 @@ from inferward.inventory.launch.shell.state import (
     as_word,
 )
 
-MAX_PATHS = 128
 MAX_STEPS = 20_000
 _MAX_ROUNDS = 200
 _SIMPLE = frozenset(
     {"command", "declaration_command", "unset_command", "test_command"}
     | {"variable_assignment", "variable_assignments"}
 )
-_ASSIGNED = re.compile(r"\b([A-Za-z_]\w*)(?:\[[^]]*\])?(?:[-+*/]?=(?!=)|\+\+|--(?![\w-]))")
 
 
 def _text(node: Node) -> str:
@@ -40,20 +44,13 @@ def _statements(nodes: Iterable[Node]) -> list[Node]:
     return [node for node in nodes if node.is_named and node.type != "comment"]
 
 
-def _distinct(states: Iterable[State]) -> list[State]:
-    kept: list[State] = []
-    for state in states:
-        if state not in kept:
-            kept.append(state)
-        if len(kept) > MAX_PATHS:
-            raise TooComplexError(f"branches in more than {MAX_PATHS} ways")
-    return kept
-
-
 def _where(states: Iterable[State], succeeded: bool) -> list[State]:
     """The paths that may go on with this status."""
     going = (state for state in states if state.flow is Flow.NEXT)
-    return [state.finished(succeeded) for state in going if state.succeeded in (succeeded, None)]
+    fitting = (state for state in going if state.succeeded in (succeeded, None))
+    return [
+        replace(s, succeeded=succeeded, unread=s.unread if succeeded else None) for s in fitting
+    ]
 
 
 def _left(states: Iterable[State]) -> list[State]:
@@ -100,7 +97,7 @@ class Interpreter:
                     own = tail if part == parts[-1] else ""
                     states = [s.after(end) for s in states for end in self.run(part, s, own)]
                 unknown = (Part("$(...)", run_time_value(state)),)
-                return _distinct(replace(s, output=state.output).printing(unknown) for s in states)
+                return joined(replace(s, output=state.output).printing(unknown) for s in states)
             case "negated_command":
                 ends = self.run(parts[0], state, tail)
                 return [e if e.succeeded is None else e.finished(not e.succeeded) for e in ends]
@@ -127,16 +124,21 @@ class Interpreter:
 
     def _sequence(self, nodes: Iterable[Node], states: list[State]) -> list[State]:
         for node in nodes:
-            going = _distinct(s for s in states if s.flow is Flow.NEXT)
-            ends = [end for state in going for end in self.run(node, state)]
+            going = joined(s for s in states if s.flow is Flow.NEXT)
             if node.next_sibling and node.next_sibling.type == "&":
-                ends = [state.after(end) for state in going for end in ends]
-            states = _distinct(_left(states) + ends)
+                ends = [
+                    s.after(e)
+                    for s in going
+                    for e in self.run(node, replace(s, in_background=True))
+                ]
+            else:
+                ends = [end for state in going for end in self.run(node, state)]
+            states = joined(_left(states) + ends)
         return states
 
     def _then(self, states: list[State], onward: bool, node: Node, tail: str = "") -> list[State]:
         ends = [end for state in _where(states, onward) for end in self.run(node, state, tail)]
-        return _distinct(_left(states) + _where(states, not onward) + ends)
+        return joined(_left(states) + _where(states, not onward) + ends)
 
     def _redirected(self, node: Node, state: State) -> list[State]:
         body = node.child_by_field_name("body")
@@ -166,7 +168,7 @@ class Interpreter:
             others = self._if([*clauses[0].children, *clauses[1:]], others)
         elif clauses:
             others = self._sequence(_statements(clauses[0].children), others)
-        return _distinct(_left(tested) + taken + others)
+        return joined(_left(tested) + taken + others)
 
     def _case(self, subject: Node, items: list[Node], state: State) -> list[State]:
         expander = self.expander(state)
@@ -185,8 +187,8 @@ class Interpreter:
                 body = [node for node in _statements(item.children) if node not in values]
                 ends += self._sequence(body, [state])
             if sure:
-                return _distinct(ends)
-        return _distinct([*ends, state])
+                return joined(ends)
+        return joined([*ends, state])
 
     def _for(self, node: Node, state: State) -> list[State]:
         variable, *values, body = _statements(node.children)
@@ -194,12 +196,12 @@ class Interpreter:
         items: list[Field] = [f for word in words for f in self.expander(state).fields(word)]
         globbed = any(re.search(r"[*?{]", re.sub(r"\$\{.*?\}|\$\*", "", w)) for w in words)
         if globbed or any(item.splits for item in items):
-            return self._any_number_of_times(node, body, builtins.forgotten(_text(variable), state))
+            return self._any_number_of_times(node, body, forgotten(_text(variable), state))
         done: list[State] = []
         states = [state]
         for item in items:
             states = self._round(body, [s.assign(_text(variable), (item,)) for s in states], done)
-        return _distinct(done + states)
+        return joined(done + states)
 
     def _while(self, node: Node, state: State) -> list[State]:
         *condition, body = _statements(node.children)
@@ -214,12 +216,10 @@ class Interpreter:
             seen += states
             states = [s for s in self._round(body, _where(tested, onward), done) if s not in seen]
             if not states:
-                return _distinct(done)
+                return joined(done)
         else:
             tested = [state]
-        return _distinct(
-            done + [e for s in tested for e in self._any_number_of_times(node, body, s)]
-        )
+        return joined(done + [e for s in tested for e in self._any_number_of_times(node, body, s)])
 
     def _round(self, body: Node, states: list[State], done: list[State]) -> list[State]:
         """One turn of a loop. Gives the paths that go round again; the others go to `done`."""
@@ -229,20 +229,19 @@ class Interpreter:
                 again.append(replace(end, flow=Flow.NEXT))
             else:
                 done.append(replace(end, flow=Flow.NEXT) if end.flow is Flow.BREAK else end)
-        return _distinct(again)
+        return joined(again)
 
     def _any_number_of_times(self, loop: Node, body: Node, state: State) -> list[State]:
         """Whatever the loop may assign is unknown, before a turn and after it."""
         done = [self._forgetting(loop, state)]
         again = self._round(body, done[:], done)
-        return _distinct(self._forgetting(loop, end).finished(None) for end in done + again)
+        return joined(self._forgetting(loop, end).finished(None) for end in done + again)
 
     def _forgetting(self, node: Node, state: State) -> State:
         text = _text(node)
         called = (body for name, body in state.functions.items() if name in text)
         text += "\n".join(map(_text, called))
-        for name in sorted(set(_ASSIGNED.findall(text)) - {"IFS"}):
-            state = builtins.forgotten(name, state)
+        state = forgetting_assigned(text, state)
         moves_arguments = re.search(r"\bshift\b|\bset\s+--", text)
         return builtins.forgotten_arguments(state) if moves_arguments else state
 

@@ -1,9 +1,11 @@
 """What a shell knows at one point on one path through a script."""
 
 import posixpath
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, TypeAlias
 
 from inferward.domain.missing import Missing
@@ -88,14 +90,20 @@ class State:
     output: Text | None = field(default=None, repr=False)
     #: Why variables that are not listed may be set too.
     open_variables: Missing | None = None
-    #: Paths that a command may have written since the container started.
+    #: Patterns of the paths that may have been written since the container started.
+    #: `*` stands for one that is wholly unresolved.
     touched: frozenset[str] = frozenset()
     #: Packages that may have been replaced since then (`*` for any), and by what.
     replaced: Mapping[str, Missing] = field(default_factory=dict)
     #: False once a tool has chosen the Python environment in a way that is not followed.
     path_known: bool = True
-    #: Whether this path has started a server; if not, the last program that may have been one.
-    served: bool | Missing = False
+    #: The servers that this path has started.
+    servers: tuple[Hashable, ...] = field(default=(), repr=False)
+    #: The last program on this path that was not looked into, and did not fail.
+    unread: Missing | None = None
+    in_background: bool = False
+    #: Inside a function, the names that are its own.
+    local: frozenset[str] | None = None
 
     @classmethod
     def initial(cls, env: Mapping[str, str], folder: str) -> "State":
@@ -135,12 +143,35 @@ class State:
             return posixpath.normpath("/" + path.lstrip("/"))
         return None if self.folder is None else posixpath.normpath(f"{self.folder}/{path}")
 
+    def pattern_of(self, argument: Field) -> str:
+        """The paths that an argument, or an option's value, may name."""
+        text = "".join("*" if part.missing else part.text for part in argument.text)
+        text = re.sub(r"^--?[\w-]+=", "", text)
+        is_anchored = text.startswith("/") or not (argument.text and argument.text[0].missing)
+        return (self.absolute(text) or "*") if is_anchored and text != "*" else "*"
+
+    def touching(self, patterns: Iterable[str]) -> "State":
+        return replace(self, touched=self.touched.union(patterns) - {"/dev/null"})
+
+    def may_have_written(self, path: str, *, vaguely: bool = False) -> bool:
+        """Whether the path or a folder above it was written; `vaguely`, any unresolved path too."""
+        places = [path[:at] or "/" for at, letter in enumerate(f"{path}/") if letter == "/"]
+        return (vaguely and "*" in self.touched) or any(
+            # As in a shell, `*` does not match a slash.
+            place.count("/") == pattern.count("/")
+            and (place == pattern or fnmatchcase(place, pattern))
+            for pattern in self.touched
+            for place in places
+        )
+
     def child(self) -> "State":
         """The state that a new process starts with."""
         inherited = {
             k: v[:1] for k, v in self.variables.items() if k in self.exported or k == "PATH"
         }
-        return replace(self, variables=inherited, functions={}, export_all=False, arguments=())
+        return replace(
+            self, variables=inherited, functions={}, export_all=False, arguments=(), local=None
+        )
 
     def after(self, child: "State") -> "State":
         """What outlives a child process or a subshell: its status, output and effects on files."""
@@ -150,5 +181,6 @@ class State:
             output=child.output if self.output is not None else None,
             touched=child.touched,
             replaced=child.replaced,
-            served=child.served,
+            servers=child.servers,
+            unread=child.unread,
         )
