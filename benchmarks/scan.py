@@ -67,7 +67,6 @@ def wrong_answers(ours: Measurement, syft: Measurement) -> list[str]:
         if package["type"] == "python"
         and Path(package["locations"][0]["path"]).parents[1].name == "site-packages"
     }
-    print(f"Syft lists {len(installed)} installed Python packages.", file=sys.stderr)
     expected = installed | {("vllm", "0.31.0"), ("cpython", "3.11.2"), ("cuda", "13.0.96")}
     wrong = [f"{name} {version} is not listed" for name, version in sorted(expected - found)]
     verdicts = {finding["id"]: finding["verdict"] for finding in deployment["findings"]}

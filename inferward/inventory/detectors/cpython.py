@@ -56,7 +56,7 @@ def _read_venv(content: bytes) -> Fact:
 
 
 BINARY = Reader("cpython", 1, INTERPRETER, _read_binary, 160 << 20, "/(bin|libexec)$")
-LIBRARY = Reader("libpython", 1, _LIBRARY, _read_binary, 160 << 20, "/lib")
+LIBRARY = Reader("libpython", 2, _LIBRARY, _read_binary, 160 << 20, r"/lib(64|/\w+-linux-gnu)?$")
 HEADER = Reader("patchlevel", 1, r"patchlevel\.h", _read_header, 1 << 16, "/include/python")
 VENV = Reader("pyvenv", 1, r"pyvenv\.cfg", _read_venv, 1 << 16)
 

@@ -2,9 +2,10 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from inferward.inventory.images import limits, tar
 from inferward.inventory.images.readers import Fact, Reader
@@ -128,7 +129,8 @@ def _index(cursor: Cursor, request: Request) -> LayerIndex:
         if isinstance(size, str):
             continue
         folder, _, name = path.rpartition("/")
-        readers = [reader for reader in choose(folder, name) if size <= reader.limit]
+        if readers := choose(folder, name):
+            readers = [reader for reader in readers if size <= reader.limit]
         if number in request.extra and size <= request.extra[number].limit:
             readers.append(request.extra[number])
         # Entry points call other scripts, which no command names.
@@ -148,19 +150,26 @@ def _index(cursor: Cursor, request: Request) -> LayerIndex:
     return index
 
 
-def _chooser(readers: tuple[Reader, ...]) -> Callable[[str, str], Iterator[Reader]]:
-    """Tests each folder once, and most files against a single joined pattern."""
-    last_folder: str | None = None
-    here: list[Reader] = []
-    any_name = re.compile("")
+def _chooser(readers: tuple[Reader, ...]) -> Callable[[str, str], list[Reader]]:
+    """Tests each folder once, and most folders and files against a single joined pattern."""
+    anywhere = tuple(reader for reader in readers if not reader.folder)
+    any_folder = re.compile("|".join(f"(?:{r.folder})" for r in readers if r.folder))
 
-    def choose(folder: str, name: str) -> Iterator[Reader]:
-        nonlocal last_folder, here, any_name
-        if folder != last_folder:
-            last_folder = folder
-            here = [r for r in readers if not r.folder or re.search(r.folder, folder)]
-            any_name = re.compile("|".join(f"(?:{reader.files})" for reader in here))
-        if any_name.fullmatch(name):
-            yield from (reader for reader in here if re.fullmatch(reader.files, name))
+    @lru_cache(maxsize=256)
+    def any_name(here: tuple[Reader, ...]) -> re.Pattern[str]:
+        return re.compile("|".join(f"(?:{reader.files})" for reader in here))
+
+    elsewhere = anywhere, any_name(anywhere)
+
+    @lru_cache(maxsize=256)
+    def of_folder(folder: str) -> tuple[tuple[Reader, ...], re.Pattern[str]]:
+        if not any_folder.search(folder):
+            return elsewhere
+        here = tuple(reader for reader in readers if re.search(reader.folder, folder))
+        return here, any_name(here)
+
+    def choose(folder: str, name: str) -> list[Reader]:
+        here, pattern = of_folder(folder)
+        return [r for r in here if re.fullmatch(r.files, name)] if pattern.fullmatch(name) else []
 
     return choose

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 from typing import TypeAlias
+from zlib import adler32
 
 from inferward.inventory.images import limits
 from inferward.inventory.images.streams import Cursor, DamagedError
@@ -16,6 +17,8 @@ Entry: TypeAlias = tuple[str, str, int | str]
 UNREADABLE = 1 << 62
 
 _BLOCK = 512
+#: The checksum counts its own field as eight spaces.
+_BLANK_FIELD = 8 * ord(" ")
 _ZEROS = bytes(_BLOCK)
 _KINDS = {b"1": HARDLINK, b"2": SYMLINK, b"3": OTHER, b"4": OTHER, b"5": FOLDER, b"6": OTHER}
 _LONG_NAMES = (b"L", b"K")
@@ -57,44 +60,49 @@ def walk(cursor: Cursor) -> Iterator[Entry]:
             extended = {}
         if len(name) > limits.MAX_PATH or len(target) > limits.MAX_PATH:
             raise DamagedError(f"it holds a path past the limit of {limits.MAX_PATH:,} bytes")
-        path = normalised(name.decode(errors="surrogateescape"))
+        path = normalised(name.decode("utf-8", "surrogateescape"))
         known = FOLDER if kind == b"\0" and name.endswith(b"/") else _KINDS.get(kind)
         if known:
-            yield path, known, target.decode(errors="surrogateescape")
+            yield path, known, target.decode("utf-8", "surrogateescape")
             continue
         cursor.expect(size)
         end = cursor.position + size
         yield path, FILE, UNREADABLE if sparse else size
-        if not cursor.skip_to(end):
+        # Some builders leave out the last file's padding too.
+        if not cursor.skip_to(end + -size % _BLOCK) and cursor.position < end:
             raise DamagedError("its tar stream ends in the middle of a file")
-        cursor.skip_to(end + -size % _BLOCK)
     raise DamagedError(f"it holds more than the limit of {limits.MAX_ENTRIES:,} entries")
 
 
 def normalised(name: str) -> str:
     """An absolute path in which `..` cannot leave the root."""
-    return posixpath.normpath("/" + name.lstrip("/"))
+    path = "/" + name.strip("/")
+    return posixpath.normpath(path) if "/." in path or "//" in path else path
 
 
 def _check(header: bytes) -> None:
     if len(header) < _BLOCK:
         raise DamagedError("it is no tar stream, or ends in the middle of a header")
     field = header[148:156]
-    expected, total = _number(field), sum(header) - sum(field) + 8 * ord(" ")
+    expected = _number(field)
+    # Adler-32's low half is one more than the sum of the bytes, modulo 65521, and far quicker.
+    if (adler32(header) & 0xFFFF) - 1 == (expected + sum(field) - _BLANK_FIELD) % 65521:
+        return
     # Old tars summed signed bytes.
-    if expected != total and expected != total - 256 * sum(byte > 127 for byte in header):
+    signed = sum(byte - 256 * (byte > 127) for byte in header)
+    if expected - _BLANK_FIELD + sum(field) not in (sum(header), signed):
         raise DamagedError("it is no tar stream, or a header is corrupt")
 
 
 def _number(field: bytes, base: int = 8) -> int:
-    if field.startswith(b"\x80"):
-        return int.from_bytes(field[1:], "big")
     digits = field.partition(b"\0")[0].strip() or b"0"
     try:
         if digits.isdigit():
             return int(digits, base)
     except ValueError:
         pass
+    if field.startswith(b"\x80"):
+        return int.from_bytes(field[1:], "big")
     raise DamagedError("it is no tar stream, or a header is corrupt")
 
 
