@@ -118,14 +118,7 @@ def _write_inventory(page: Page, assessment: Assessment, everything: bool) -> No
     rows += [(title(c.name), _component(c)) for c in products]
     if packages := len(deployment.components) - len(products):
         rows.append(("Packages", f"{counted(packages, 'more Python package')}; see --format json"))
-    flags = [
-        f"--{name}"
-        if value is True
-        else f"--no-{name}"
-        if value is False
-        else f"--{name} {_value(value)}"
-        for name, value in launch.flags.values.items()
-    ]
+    flags = [_flag(name, value) for name, value in launch.flags.values.items()]
     rows.append(("Launch", " ".join([launch.program or "", *flags]).strip() or "not known"))
     if launch.program or flags or everything:
         rows += [("", f"not known: {missing.what}") for missing in launch.unresolved]
@@ -136,10 +129,11 @@ def _write_inventory(page: Page, assessment: Assessment, everything: bool) -> No
         page.row([(label, width, "cyan")], text)
 
 
-def _value(value: object) -> str:
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return " ".join(value)
-    return value if isinstance(value, str) else json.dumps(value)
+def _flag(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return f"--{name}" if value else f"--no-{name}"
+    items = value if isinstance(value, list) and value else [value]
+    return " ".join([f"--{name}", *(i if isinstance(i, str) else json.dumps(i) for i in items)])
 
 
 def _component(component: Component) -> str:

@@ -61,7 +61,7 @@ class Start:
         """How many other servers of this program were started before it on its path."""
         servers = self.state.servers
         earlier = servers[: servers.index(self.identity)] if self.identity in servers else servers
-        return sum(isinstance(each, tuple) and each[0] is self.program for each in earlier)
+        return sum(program is self.program for program, _ in earlier)
 
 
 class Follower:

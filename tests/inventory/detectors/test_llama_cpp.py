@@ -11,6 +11,8 @@ from inferward.inventory.detectors import llama_builds, llama_files
 from inferward.inventory.detectors.llama_cpp import DETECTOR
 from inferward.inventory.detectors.package_files import checksums_of
 from tests.support.binaries import compiled, conda_files, detected, numbered
+from tests.support.command import scan_one, verdict, versions
+from tests.support.images import write_layout
 from tests.support.layers import Symlink
 
 BUILDS = [5649, 7880, 9222]
@@ -87,6 +89,16 @@ def test_a_true_number_names_a_binary_in_the_official_layout(build, upstream_com
     found = only(renumbered(build, build, upstream_commit))
     assert (found.version, found.location) == (f"b{build}", "/app/llama-server")
     assert (found.commit is not None) == (found.note is None) == upstream_commit
+
+
+@pytest.mark.parametrize(("build", "expected"), [(5649, None), (7880, "exposed")])
+def test_the_official_layout_is_judged_by_its_true_number(tmp_path, build, expected):
+    options = {"Entrypoint": ["/app/llama-server"], "Env": ["LLAMA_ARG_HOST=0.0.0.0"]}
+    image = write_layout(tmp_path, renumbered(build, build), compress=bytes, **options)
+    deployment = scan_one(image, "--", "-m", "m.gguf")
+    assert versions(deployment, "llama.cpp", serving=True) == [f"b{build}"]
+    assert deployment["launch"]["flags"] == {"host": "0.0.0.0", "model": "m.gguf"}
+    assert verdict(deployment, "CVE-2026-116816") == expected
 
 
 @pytest.mark.parametrize(

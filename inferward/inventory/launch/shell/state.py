@@ -2,12 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, TypeAlias
 
+from inferward.domain.launch import Program
 from inferward.domain.missing import Missing
 from inferward.inventory.launch.words import Word
 
@@ -98,7 +99,7 @@ class State:
     #: False once a tool has chosen the Python environment in a way that is not followed.
     path_known: bool = True
     #: The servers that this path has started.
-    servers: tuple[Hashable, ...] = field(default=(), repr=False)
+    servers: tuple[tuple[Program, tuple[Field, ...]], ...] = field(default=(), repr=False)
     #: The last program on this path that was not looked into, and did not fail.
     unread: Missing | None = None
     in_background: bool = False
