@@ -33,7 +33,7 @@ def command(
     targets: Annotated[
         list[str],
         typer.Argument(
-            metavar="TARGET... [-- SERVER_ARGS...]",
+            metavar="TARGET",
             help="An image reference, an OCI layout, an image archive (- for standard input), "
             "a root file system, or a virtual or conda environment.",
         ),

@@ -67,9 +67,12 @@ def _remedies(findings: Iterable[Finding]) -> list[Remedy]:
 
 def _exists(remedy: Remedy, deployment: Deployment) -> bool:
     """A flag that the release lacks would keep the server from starting."""
+    copies = deployment.engine_copies
+    if (remedy.set_flags or remedy.set_env) and any(copy.version is None for copy in copies):
+        return False
     return deployment.engine not in ("vllm", "llama.cpp") or not any(
         has_flag(copy.name, flag, copy.version) is False
-        for copy in deployment.engine_copies
+        for copy in copies
         for flag in remedy.set_flags
     )
 

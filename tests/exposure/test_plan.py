@@ -60,6 +60,11 @@ def test_each_flag_change_closes_what_it_says_when_it_is_typed(tmp_path):
         assert {verdict(after, name) for name in change["closes"]} <= {"mitigated", "not_exposed"}
 
 
+def test_no_flag_is_added_to_a_release_that_is_not_known(tmp_path):
+    changes = scan_one(vllm_image(tmp_path, "0.1.dev1"), "--", *RISKY)["plan"]["launch_changes"]
+    assert {change["change"].split()[0] for change in changes} == {"drop"}
+
+
 def test_change_that_this_release_ignores_is_not_offered(tmp_path):
     plan = scan_one(vllm_image(tmp_path, "0.29.0"), "--", *RISKY)["plan"]
     assert "drop --enable-scale-out" not in [change["change"] for change in plan["launch_changes"]]
