@@ -6,6 +6,8 @@ from enum import StrEnum
 from inferward.domain.missing import Missing
 
 ENGINES = ("vllm", "sglang", "tgi", "triton", "ollama", "litellm", "llama.cpp")
+#: These start no Python. TGI and Triton do, by ways of their own.
+NATIVE_ENGINES = ("llama.cpp", "ollama")
 
 _TITLES = {
     "vllm": "vLLM",

@@ -36,6 +36,10 @@ class Remedy:
     drop_env: tuple[str, ...] = ()
     set_env: Mapping[str, Value] = field(default_factory=dict)
 
+    @property
+    def adds(self) -> bool:
+        return bool(self.set_flags or self.set_env)
+
 
 @dataclass(frozen=True)
 class Feature:

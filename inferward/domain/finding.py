@@ -60,6 +60,8 @@ class LaunchChange:
     change: str
     effect: str
     closes: tuple[str, ...]
+    #: False where it only takes settings away.
+    adds: bool
 
 
 @dataclass(frozen=True)

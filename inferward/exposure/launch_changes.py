@@ -27,10 +27,9 @@ def launch_changes(deployment: Deployment, findings: Sequence[Finding]) -> list[
 
     def worth(change: LaunchChange) -> tuple[int, bool, int]:
         """Taking a flag away is cheap, so it is offered even where another change would do."""
-        adds = "set " in change.change.replace("unset ", "")
-        closed = {name for earlier in ordered for name in earlier.closes} if adds else set()
+        closed = {name for earlier in ordered for name in earlier.closes} if change.adds else set()
         worst = min((places[n] for n in change.closes if n not in closed), default=len(own))
-        return worst, adds, -len(exposed.intersection(change.closes))
+        return worst, change.adds, -len(exposed.intersection(change.closes))
 
     while changes:
         ordered.append(min(changes, key=worth))
@@ -50,7 +49,8 @@ def _try(remedy: Remedy, deployment: Deployment, findings: list[Finding]) -> Lau
     closes = tuple(name for name, old, new in moves if old.is_open and not new.is_open)
     if not closes or any(new.is_open and new.rank < old.rank for _, old, new in moves):
         return None
-    return LaunchChange(_words(remedy, launch.flags, launch.env, flags), remedy.effect, closes)
+    words = _words(remedy, launch.flags, launch.env, flags)
+    return LaunchChange(words, remedy.effect, closes, remedy.adds)
 
 
 def _remedies(findings: Iterable[Finding]) -> list[Remedy]:
@@ -68,9 +68,9 @@ def _remedies(findings: Iterable[Finding]) -> list[Remedy]:
 def _exists(remedy: Remedy, deployment: Deployment) -> bool:
     """A flag that the release lacks would keep the server from starting."""
     copies = deployment.engine_copies
-    if (remedy.set_flags or remedy.set_env) and any(copy.version is None for copy in copies):
+    if remedy.adds and any(copy.version is None for copy in copies):
         return False
-    return deployment.engine not in ("vllm", "llama.cpp") or not any(
+    return not any(
         has_flag(copy.name, flag, copy.version) is False
         for copy in copies
         for flag in remedy.set_flags

@@ -5,14 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from inferward.domain.component import ENGINES, Component, Role, title
+from inferward.domain.component import ENGINES, NATIVE_ENGINES, Component, Role, title
 from inferward.domain.missing import Missing
 from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.import_path import ImportPath, import_path
 from inferward.inventory.launch.process import Process
-
-#: These start no Python. TGI and Triton do, by ways of their own.
-_NATIVE = ("llama.cpp", "ollama")
 
 
 def choose_serving(
@@ -60,7 +57,7 @@ def _located(
         ):
             return None
         return _for_python(components, path, files, files.real_path(process.python))
-    if engine in _NATIVE and process.executable:
+    if engine in NATIVE_ENGINES and process.executable:
         return [replace(c, serving=c.serving and _runs(c, process.executable)) for c in components]
     return None
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from inferward.domain.component import ENGINES, Component, title
+from inferward.domain.component import ENGINES, NOT_ON_PYPI, Component, title
 from inferward.domain.missing import Missing
 from inferward.domain.versions import parse_version
 from inferward.inventory.detectors import distributions as records
@@ -49,7 +49,7 @@ def _detect(contents: Contents) -> Iterator[Component]:
     for (name, location), rivals in sorted(groups.items()):
         current = current_records(files, rivals) if len(rivals) > 1 else rivals
         for found in {d.version: d for d in sorted(rivals, key=current.__contains__)}.values():
-            is_engine = name in ENGINES and Component(name, None, python_package=True).is_product
+            is_engine = name in ENGINES and name not in NOT_ON_PYPI
             known = found.version is not None and (is_telling(found.version) or not is_engine)
             yield Component(
                 name,

@@ -17,11 +17,10 @@ from inferward.inventory.launch.prefixes import after_env, after_wrapper
 from inferward.inventory.launch.python_command import read_python_command
 from inferward.inventory.launch.scripts import describe_program, find_program
 from inferward.inventory.launch.shell import commands, startup
-from inferward.inventory.launch.shell.expansion import run_time_value
+from inferward.inventory.launch.shell.expansion import unknown_output
 from inferward.inventory.launch.shell.state import (
     GIVE_COMMAND,
     Field,
-    Part,
     State,
     TooComplexError,
     fields_of,
@@ -230,7 +229,7 @@ class Follower:
 
 
 def _ran(state: State) -> State:
-    return state.printing((Part("$(...)", run_time_value(state)),)).finished(None)
+    return state.printing(unknown_output(state)).finished(None)
 
 
 def _unread(name: str) -> Missing:

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from inferward.domain.component import NATIVE_ENGINES
 from inferward.domain.missing import Missing
 from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.launch.following import Start
@@ -20,7 +21,7 @@ def process_of(start: Start, files: FileSystem, working_dir: str) -> Process:
     first = [python.first] if python and not is_safe else []
     replaced = dict(state.replaced)
     doubts = list(_elsewhere(start, files, working_dir))
-    if python or start.program.engine not in ("llama.cpp", "ollama"):
+    if python or start.program.engine not in NATIVE_ENGINES:
         if not {"E", "I"} & switches:
             first += map(state.absolute, _python_path(state))
             doubts += python_doubts(state, files)

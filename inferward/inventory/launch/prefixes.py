@@ -10,7 +10,7 @@ from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.launch import programs
 from inferward.inventory.launch.scripts import find_program
 from inferward.inventory.launch.shell import lexing
-from inferward.inventory.launch.shell.expansion import Expander, run_time_value
+from inferward.inventory.launch.shell.expansion import Expander, unknown_output
 from inferward.inventory.launch.shell.startup import skimmed
 from inferward.inventory.launch.shell.state import GIVE_COMMAND, Field, Part, State
 
@@ -32,7 +32,7 @@ def after_env(arguments: Sequence[Field], state: State) -> tuple[Sequence[Field]
         elif word.text in ("-C", "--chdir") and operand:
             state, taken = replace(state, folder=state.absolute(operand)), 2
         elif word.text in ("-S", "--split-string") and operand:
-            expander = Expander(state, lambda _, at: (Part("$(...)", run_time_value(at)),))
+            expander = Expander(state, lambda _, at: unknown_output(at))
             rest[2:2], taken = [f for raw in lexing.split(operand) for f in expander.fields(raw)], 2
         elif word.text in ("-i", "-", "--ignore-environment"):
             state = replace(state, variables={}, exported=frozenset())

@@ -121,7 +121,8 @@ def _server(
 ) -> Server:
     engine = starts[0].program.engine
     process = agreed_process([process_of(start, files, working_dir) for start in starts])
-    launches = [settling.launch_of(start, version_of(engine, process), files) for start in starts]
+    version = version_of(engine, process)
+    launches = [settling.launch_of(start, version, files) for start in starts]
     # A secret may recur under a harmless name, so all are learnt before any text is shown.
     redactor.learn([*(x.flags.values for x in launches), *(_variables(s.state) for s in starts)])
     return Server(engine, settling.agreed_launch(launches), process)

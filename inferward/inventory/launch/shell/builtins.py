@@ -12,6 +12,7 @@ from inferward.inventory.launch.shell.expansion import (
     forgetting_assigned,
     forgotten,
     run_time_value,
+    unknown_output,
 )
 from inferward.inventory.launch.shell.state import (
     Field,
@@ -126,7 +127,7 @@ def _getopts(arguments: Sequence[Field], state: State) -> State:
 def _printf(arguments: Sequence[Field], state: State) -> State:
     if arguments and arguments[0].known == "-v":
         return _read(arguments[1:2], state).finished(True)
-    return state.printing((Part("$(...)", run_time_value(state)),))
+    return state.printing(unknown_output(state))
 
 
 def _cd(arguments: Sequence[Field], state: State) -> State:

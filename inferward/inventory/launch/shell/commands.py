@@ -10,7 +10,7 @@ from inferward.domain.text import decode
 from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.launch.mounts import absent_folder
 from inferward.inventory.launch.shell import builtins, conditionals, lexing, startup
-from inferward.inventory.launch.shell.expansion import Expander, run_time_value
+from inferward.inventory.launch.shell.expansion import Expander, unknown_output
 from inferward.inventory.launch.shell.state import GIVE_COMMAND, Field, Flow, Part, State
 
 #: Runs a program in a child process, given whether it replaces the shell.
@@ -101,7 +101,7 @@ def _dispatch(shell: Shell, fields: list[Field], state: State) -> list[State]:
     if name in ("command", "builtin", "time") and arguments:
         if arguments[0].known not in ("-v", "-V"):
             return _dispatch(shell, arguments[arguments[0].known == "-p" :] or fields[:1], state)
-        return [state.printing((Part("$(...)", run_time_value(state)),)).finished(None)]
+        return [state.printing(unknown_output(state)).finished(None)]
     if name in builtins.BUILTINS:
         end = builtins.BUILTINS[name](arguments, state.finished(True))
         may_fail = end.folder != state.folder and not shell.files.is_folder(end.folder or "/?")

@@ -50,6 +50,11 @@ def run_time_value(state: State) -> Missing:
     return Missing(f"a value that {state.script} works out as it runs", GIVE_COMMAND)
 
 
+def unknown_output(state: State) -> Text:
+    """What a command prints, where that cannot be known."""
+    return (Part("$(...)", run_time_value(state)),)
+
+
 def forgotten(name: str, state: State) -> State:
     """With this variable holding anything, a list of arguments too."""
     return state.assign(name, (unresolved(f"${{{name}[@]}}", run_time_value(state), splits=True),))

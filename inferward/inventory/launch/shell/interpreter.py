@@ -15,13 +15,12 @@ from inferward.inventory.launch.shell.expansion import (
     Expander,
     forgetting_assigned,
     forgotten,
-    run_time_value,
+    unknown_output,
 )
 from inferward.inventory.launch.shell.joining import joined
 from inferward.inventory.launch.shell.state import (
     Field,
     Flow,
-    Part,
     State,
     Text,
     TooComplexError,
@@ -96,7 +95,7 @@ class Interpreter:
                 for part in parts:
                     own = tail if part == parts[-1] else ""
                     states = [s.after(end) for s in states for end in self.run(part, s, own)]
-                unknown = (Part("$(...)", run_time_value(state)),)
+                unknown = unknown_output(state)
                 return joined(replace(s, output=state.output).printing(unknown) for s in states)
             case "negated_command":
                 ends = self.run(parts[0], state, tail)
@@ -250,7 +249,7 @@ class Interpreter:
         outputs = {end.output for end in ends}
         output = outputs.pop() if len(outputs) == 1 else None
         if output is None or source.lstrip().startswith("<"):
-            return (Part("$(...)", run_time_value(state)),)
+            return unknown_output(state)
         return (
             (*output[:-1], output[-1]._replace(text=output[-1].text.rstrip("\n"))) if output else ()
         )
