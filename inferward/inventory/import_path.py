@@ -68,9 +68,11 @@ def import_path(files: FileSystem, python: str, first: tuple[str, ...]) -> Impor
     ]
     last: list[str] = []
     for path, fact in files.facts(PATH_FILE, listings).items():
-        for folder in fact["folders"] if fact else ():
+        if fact is None:
+            return None
+        for folder in fact["folders"]:
             added = normalised(posixpath.join(posixpath.dirname(path), folder))
-            (possible if fact and fact["reorders"] else last).append(added)
+            (possible if fact["reorders"] else last).append(added)
     return ImportPath(
         tuple(dict.fromkeys((*leading, *sites))),
         frozenset(filter(None, map(files.real_path, possible))),

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from inferward.domain.component import Component
@@ -55,39 +56,35 @@ class Inventory:
             (*inputs, given.arguments, given.entrypoint, given.env),
             lambda: read_servers(files, config, given, leading_engine(found), version_of),
         )
-        deployments = []
-        seen: Counter[str] = Counter()
-        for server in servers:
-            components = choose_serving(found, server.engine, server.process, files)
-            name = server.launch.program or server.engine or "other"
-            seen[name] += 1
-            suffix = f"/{name}" + (f"-{seen[name]}" if seen[name] > 1 else "")
-            deployments.append(
-                self._deployment(opened, server, components, suffix if len(servers) > 1 else "")
-            )
-        return deployments
+        return [
+            self._deployment(opened, s, choose_serving(found, s.engine, s.process, files), suffix)
+            for s, suffix in _with_suffixes(servers)
+        ]
 
-    def out_of_reach(self, target: str, why: Missing) -> Deployment:
+    def out_of_reach(self, target: str, why: Missing) -> list[Deployment]:
         """An image that could not be read: its name hints at the engine, and nothing else."""
         name = stable_name(target)
         names = _ENGINES_BY_IMAGE_NAME.items()
         hinted = next((engine for pattern, engine in names if re.search(pattern, name)), None)
         files = FileSystem([], lambda layer, request: LayerIndex())
-        server = read_servers(files, ImageConfig(), self.overrides, hinted, lambda *_: None)[0]
-        engine, launch = server.engine or hinted, server.launch
+        servers = read_servers(files, ImageConfig(), self.overrides, hinted, lambda *_: None)
+        opened = Opened("image", name, ImageIdentity(target), files, unseen=why)
 
         def widened(options: Options) -> Options:
             return replace(options, rest=options.rest or why)
 
-        # The image's own entry point and variables could set whatever the launch does not.
-        flags, env, switches = map(widened, (launch.flags, launch.env, launch.python_flags))
-        server = Server(engine, Launch(launch.program, flags, env, switches), server.process)
-        components = (Component(engine, None, missing=why),) if engine else ()
-        opened = Opened("image", name, ImageIdentity(target), files, unseen=why)
-        return self._deployment(opened, server, components)
+        deployments = []
+        for read, suffix in _with_suffixes(servers):
+            engine, launch = read.engine or hinted, read.launch
+            # The image's own entry point and variables could set whatever the launch does not.
+            flags, env, switches = map(widened, (launch.flags, launch.env, launch.python_flags))
+            server = Server(engine, Launch(launch.program, flags, env, switches), read.process)
+            components = (Component(engine, None, missing=why),) if engine else ()
+            deployments.append(self._deployment(opened, server, components, suffix))
+        return deployments
 
     def _deployment(
-        self, opened: Opened, server: Server, components: tuple[Component, ...], suffix: str = ""
+        self, opened: Opened, server: Server, components: tuple[Component, ...], suffix: str
     ) -> Deployment:
         engine, launch = server.engine or leading_engine(components), server.launch
         model = served_model(
@@ -107,6 +104,16 @@ class Inventory:
             system_unseen=opened.system_unseen,
             revision=hashlib.sha256(revision.encode()).hexdigest()[:16],
         )
+
+
+def _with_suffixes(servers: list[Server]) -> Iterator[tuple[Server, str]]:
+    """What tells a launch's servers apart in their ids and names; nothing for a lone one."""
+    seen: Counter[str] = Counter()
+    for server in servers:
+        name = server.launch.program or server.engine or "other"
+        seen[name] += 1
+        suffix = f"/{name}" + (f"-{seen[name]}" if seen[name] > 1 else "")
+        yield server, suffix if len(servers) > 1 else ""
 
 
 def _order(component: Component, engine: str | None) -> tuple[object, ...]:

@@ -69,7 +69,7 @@ def scan(
             warnings += [warning for deployment in found for warning in _warnings(deployment)]
         except OfflineError as error:
             why = Missing("what the image holds", "scan it where its registry is in reach")
-            deployments.append(inventory.out_of_reach(shown, why))
+            deployments += inventory.out_of_reach(shown, why)
             warnings.append(f"{shown} was not read, so its versions are unknown: {error}.")
         except InferwardError as error:
             skipped.append(Skipped(shown, str(error)))

@@ -122,6 +122,12 @@ def test_image_behind_the_offline_rule_is_listed_with_its_launch_read():
     assert "INFERWARD_OFFLINE" in report["warnings"][0]
 
 
+def test_every_server_of_an_unread_image_is_listed():
+    script = f"vllm serve a --mm-processor-cache-type lru & vllm serve b {CACHE} {ROUTES}"
+    report = scan_report("vllm/vllm-openai:v0.31.0", "--", "sh", "-c", script)
+    assert [verdict(d, SHM) for d in report["deployments"]] == ["not_exposed", "unknown"]
+
+
 def test_unread_images_own_settings_may_turn_anything_on():
     assert verdict(scan_one("vllm/vllm-openai:v0.31.0", "--", "/model"), SHM) == "unknown"
 

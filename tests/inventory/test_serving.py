@@ -68,6 +68,7 @@ def test_users_own_copy_may_come_first(launch):
     [
         ("vllm serve", {f"{SITE}/a.pth": f"import sys; sys.path.insert(0, '{VENV_SITE}')"}),
         ("vllm serve", {f"{SITE}/sitecustomize.py": ""}),
+        ("vllm serve", {f"{SITE}/too-large.pth": "#" * (1 << 17)}),
         ("PYTHONPATH=/app vllm serve", {"/app/vllm": Symlink(f"{VENV_SITE}/vllm")}),
         ("PYTHONPATH=/app /venv/bin/vllm serve", package("vllm", "0.32.0", "/app")),
     ],

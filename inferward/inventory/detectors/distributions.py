@@ -16,7 +16,7 @@ _VENDORED = re.compile(
 )
 _UV_CACHE = re.compile(r"/(archive|sdists|built-wheels|wheels)-v\d+/(?!.*-packages$)")
 _CONDA_CACHE = re.compile(r".*/pkgs/([^/]+/)*?[^/]+-[^/-]+-[^/-]+(?=/)")
-_FOLDER_NAME = re.compile(r"(\w[\w.]*)-(\d[^-]*)(-py[\d.]+)?\.(dist|egg)-info")
+_FOLDER_NAME = re.compile(r"(\w[\w.]*)(?:-(\d[^-]*)(-py[\d.]+)?)?\.(dist|egg)-info")
 
 
 @dataclass(frozen=True)

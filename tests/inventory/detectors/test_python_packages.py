@@ -81,6 +81,14 @@ def test_editable_sglang_is_one_engine(scan):
     assert (deployment["engine"], versions(deployment, "sglang")) == ("sglang", ["0.5.9"])
 
 
+def test_record_that_cannot_be_read_is_a_package_of_unknown_version(scan):
+    deployment = scan({f"{SITE}/litellm.egg-info/PKG-INFO": ""})
+    assert (versions(deployment, "litellm"), verdict(deployment, "PYSEC-2026-2")) == (
+        [None],
+        "unknown",
+    )
+
+
 def test_engine_with_a_placeholder_version_is_unknown(scan):
     assert versions(scan(package("sglang", "0.0.0.dev0")), "sglang") == [None]
 
