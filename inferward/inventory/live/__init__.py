@@ -1,0 +1,1 @@
+"""Read-only views of what runs now, one module or package for each source."""

@@ -1,0 +1,1 @@
+"""What definitions and live sources have in common, and which of their containers serve."""
