@@ -5,6 +5,7 @@ import json
 import os
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,16 @@ from inferward.inventory.images.reference import DOCKER_HUB, HUB_NAMES, Referenc
 
 @dataclass(frozen=True)
 class Credentials:
-    #: The configuration file that led to them.
-    origin: Path
+    #: Where they come from, to follow "from": a file's path, or "the pull secret team/registry".
+    origin: str
     username: str = ""
     password: str = field(default="", repr=False)
     identity_token: str = field(default="", repr=False)
+    #: What to do if they are refused, where that is not `docker login`.
+    remedy: str | None = None
+
+
+MALFORMED = (ValueError, AttributeError, TypeError, RecursionError)
 
 
 class HelperError(BadInputError):
@@ -28,14 +34,37 @@ class HelperError(BadInputError):
 
 
 def find_credentials(reference: Reference) -> Credentials | None:
-    for path in _configuration_files():
-        # Unlike Path.is_file, this is false in another user's folder, as after `sudo -u`.
-        if os.path.isfile(path) and (found := _from_file(path, reference)):
+    for path in configuration_files():
+        if found := _from_file(path, reference):
             return found
     return None
 
 
-def _configuration_files() -> Iterator[Path]:
+def configuration_files() -> list[Path]:
+    # Unlike Path.is_file, this is false in another user's folder, as after `sudo -u`.
+    return [path for path in dict.fromkeys(_usual_places()) if os.path.isfile(path)]
+
+
+def helpers_in(path: Path) -> list[str]:
+    with _configuration(path) as document:
+        names = [document.get("credsStore"), *(document.get("credHelpers") or {}).values()]
+        return sorted({str(name) for name in names if name})
+
+
+def credentials_in(entry: Any, origin: str, remedy: str | None = None) -> Credentials | None:
+    """From one entry of `auths`. One of the wrong shape raises one of MALFORMED."""
+    entry = {key.lower(): value for key, value in entry.items()}
+    if entry.get("auth"):
+        # Padding is often lost where the value is pasted into a CI variable.
+        pair = base64.b64decode(entry["auth"] + "==").decode()
+        entry["username"], entry["password"] = pair.split(":", 1)
+    user, password, token = (
+        str(entry.get(key) or "") for key in ("username", "password", "identitytoken")
+    )
+    return Credentials(origin, user, password, token, remedy) if user or password or token else None
+
+
+def _usual_places() -> Iterator[Path]:
     home = Path(os.path.expanduser("~"))
     if explicit := os.environ.get("REGISTRY_AUTH_FILE"):
         yield Path(explicit)
@@ -45,23 +74,21 @@ def _configuration_files() -> Iterator[Path]:
     yield Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "containers/auth.json")
 
 
-def _from_file(path: Path, reference: Reference) -> Credentials | None:
+@contextmanager
+def _configuration(path: Path) -> Iterator[Any]:
     try:
-        document = json.loads(decode(path.read_bytes()).strip() or "{}")
-        helper = _closest(document.get("credHelpers"), reference) or document.get("credsStore")
-        entry = _from_helper(str(helper), path, reference.registry) if helper else None
-        entry = entry or _closest(document.get("auths"), reference) or {}
-        entry = {key.lower(): value for key, value in entry.items()}
-        if entry.get("auth"):
-            # Padding is often lost where the value is pasted into a CI variable.
-            pair = base64.b64decode(entry["auth"] + "==").decode()
-            entry["username"], entry["password"] = pair.split(":", 1)
+        yield json.loads(decode(path.read_bytes()).strip() or "{}")
     except OSError as error:
         raise BadInputError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, AttributeError, TypeError, RecursionError):
+    except MALFORMED:
         raise BadInputError(f"{path} is not a valid Docker configuration; mend it") from None
-    secrets = [str(entry.get(key) or "") for key in ("username", "password", "identitytoken")]
-    return Credentials(path, *secrets) if any(secrets) else None
+
+
+def _from_file(path: Path, reference: Reference) -> Credentials | None:
+    with _configuration(path) as document:
+        helper = _closest(document.get("credHelpers"), reference) or document.get("credsStore")
+        entry = _from_helper(str(helper), path, reference.registry) if helper else None
+        return credentials_in(entry or _closest(document.get("auths"), reference) or {}, str(path))
 
 
 def _closest(entries: dict[str, Any] | None, reference: Reference) -> Any:

@@ -2,13 +2,14 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from inferward import net
 from inferward.domain.deployment import ImageIdentity
 from inferward.domain.errors import BadInputError, OfflineError, OutOfReachError
 from inferward.inventory.images import limits, manifests
 from inferward.inventory.images.blobs import Blobs
+from inferward.inventory.images.credentials import Credentials
 from inferward.inventory.images.image import Image
 from inferward.inventory.images.layer import Layer
 from inferward.inventory.images.manifests import Platform
@@ -26,10 +27,19 @@ _ACCEPT = ", ".join(
 )
 
 
+class AbsentError(BadInputError):
+    """The registry has no such tag or digest."""
+
+
 def open_registry(
-    client: net.Client, name: str, reference: Reference, platform: Platform | None
+    client: net.Client,
+    name: str,
+    reference: Reference,
+    platform: Platform | None,
+    credentials: Sequence[Credentials] = (),
 ) -> Image:
-    repository = _Repository(client, reference)
+    """`credentials` are tried before the user's own."""
+    repository = Repository(client, reference, credentials)
     content = repository.top_manifest()
     digest = manifests.digest_of(content, reference.digest or "sha256:")
     if reference.digest not in (None, digest):
@@ -40,37 +50,51 @@ def open_registry(
     return Image(identity, found.config, found.layers, Blobs(repository.layer))
 
 
-class _Repository:
-    def __init__(self, client: net.Client, reference: Reference) -> None:
+class Repository:
+    def __init__(
+        self, client: net.Client, reference: Reference, credentials: Sequence[Credentials]
+    ) -> None:
         self._client = client
         self._reference = reference
-        self._session = Session(client, reference)
-        self._base = f"https://{reference.host}/v2/{reference.repository}"
+        self.session = Session(client, reference, credentials)
+        self.uses_tls = True
+
+    @property
+    def _root(self) -> str:
+        return f"{'https' if self.uses_tls else 'http'}://{self._reference.host}/v2/"
+
+    def greet(self) -> None:
+        """Asks for the API's root, as `docker login` does."""
+        if self._get("") is None:
+            raise BadInputError(f"{self._reference.registry} answers, but not as a registry")
 
     def top_manifest(self) -> bytes:
         selector = self._reference.selector
-        try:
-            content = self.document("manifests", selector)
-        except net.NotTlsError:
-            if not self._client.allows_plain_http(self._base):
-                raise
-            self._base = self._base.replace("https", "http", 1)
-            content = self.document("manifests", selector)
+        content = self.document("manifests", selector)
         if content is None:
             kind = "digest" if self._reference.digest else "tag"
-            raise BadInputError(
+            raise AbsentError(
                 f"{self._reference.registry} has no {kind} '{selector}' "
                 f"in {self._reference.repository}; check the name"
             )
         return content
 
     def document(self, route: str, selector: str) -> bytes | None:
-        with self._session.open(f"{self._base}/{route}/{selector}", {"Accept": _ACCEPT}) as reply:
-            if reply.status == 404:
-                return None
-            if reply.status != 200:
-                raise _unexpected(reply)
-            return reply.read(limits.MAX_MANIFEST)
+        return self._get(f"{self._reference.repository}/{route}/{selector}")
+
+    def _get(self, path: str) -> bytes | None:
+        try:
+            with self.session.open(self._root + path, {"Accept": _ACCEPT}) as reply:
+                if reply.status == 404:
+                    return None
+                if reply.status != 200:
+                    raise _unexpected(reply)
+                return reply.read(limits.MAX_MANIFEST)
+        except net.NotTlsError:
+            if not (self.uses_tls and self._client.allows_plain_http(self._root)):
+                raise
+        self.uses_tls = False
+        return self._get(path)
 
     def layer(self, layer: Layer) -> Chunks:
         """Resumes where a download broke, for as long as it makes headway."""
@@ -98,7 +122,8 @@ class _Repository:
 
     def _from(self, layer: Layer, offset: int) -> Iterator[bytes]:
         headers = {"Range": f"bytes={offset}-"} if offset else {}
-        with self._session.open(f"{self._base}/blobs/{layer.digest}", headers) as reply:
+        address = f"{self._root}{self._reference.repository}/blobs/{layer.digest}"
+        with self.session.open(address, headers) as reply:
             if reply.status in (404, 416):
                 raise BadInputError(
                     f"the registry's copy of layer {layer.digest[:19]} is missing or truncated; "

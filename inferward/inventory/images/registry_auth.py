@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from threading import Lock
 from urllib.parse import urlencode
@@ -16,49 +16,75 @@ from inferward.net import Client, Reply
 _MAX_TOKEN_REPLY = 1 << 20
 
 
-class Session:
-    """Shared by all downloads. A token may expire at any time, so every 401 gets one renewal."""
+class RefusedError(BadInputError):
+    """The registry took none of the credentials, or there were none."""
 
-    def __init__(self, client: Client, reference: Reference) -> None:
+
+class Session:
+    """Shared by all downloads. A token may expire at any time, so every 401 gets a renewal.
+
+    The given credentials are tried in their order, and then the user's own, or none.
+    """
+
+    def __init__(
+        self, client: Client, reference: Reference, given: Sequence[Credentials] = ()
+    ) -> None:
         self._client = client
         self._reference = reference
+        self._given = given
         self._authorization: dict[str, str] = {}
-        self._credentials: Credentials | None = None
         self._helper_error: HelperError | None = None
         self._lock = Lock()
+        #: The registry's latest challenge; empty if it has asked for nothing.
+        self.challenge = ""
+        #: Those that were sent last, and all that were ever sent.
+        self.credentials: Credentials | None = None
+        self.tried: dict[str, Credentials] = {}
 
     @contextmanager
     def open(self, address: str, headers: Mapping[str, str]) -> Iterator[Reply]:
-        for last_try in (False, True):
+        untried = self._candidates()
+        while True:
             sent = self._authorization
             with self._client.open(address, {**headers, **sent}) as reply:
                 if reply.redirected or reply.status not in (401, 403):
                     yield reply
                     return
-                challenge = reply.headers.get("www-authenticate", "")
-            if last_try or not challenge:
-                raise self._refused()
+                # ECR refuses an expired password with a 403 that has no challenge.
+                self.challenge = reply.headers.get("www-authenticate") or self.challenge
             with self._lock:
                 if self._authorization is sent:
-                    self._authorization = {"Authorization": self._answer(challenge)}
+                    self._authorization = {"Authorization": self._next_answer(untried)}
 
-    def _answer(self, challenge: str) -> str:
+    def _candidates(self) -> Iterator[Credentials | None]:
+        yield from self._given
         try:
-            self._credentials = find_credentials(self._reference)
+            yield find_credentials(self._reference)
         except HelperError as error:
             self._helper_error = error
-        if re.search(r"(^|,)\s*bearer\s", challenge, re.IGNORECASE):
-            pairs = re.findall(r'(\w+)=(?:"([^"]*)"|([^\s,]*))', challenge)
-            return "Bearer " + self._token({k.lower(): a or b for k, a, b in pairs})
-        if self._credentials is None:
-            raise self._refused()
-        return _basic(self._credentials)
+            yield None
 
-    def _token(self, challenge: dict[str, str]) -> str:
-        realm, credentials = challenge.get("realm", ""), self._credentials
+    def _next_answer(self, untried: Iterator[Credentials | None]) -> str:
+        for credentials in untried if self.challenge else ():
+            self.credentials = credentials
+            if credentials:
+                self.tried[credentials.origin] = credentials
+            if answer := self._answer(credentials):
+                return answer
+        raise self._refused()
+
+    def _answer(self, credentials: Credentials | None) -> str | None:
+        if re.search(r"(^|,)\s*bearer\s", self.challenge, re.IGNORECASE):
+            pairs = re.findall(r'(\w+)=(?:"([^"]*)"|([^\s,]*))', self.challenge)
+            token = self._token({k.lower(): a or b for k, a, b in pairs}, credentials)
+            return token and f"Bearer {token}"
+        return _basic(credentials) if credentials else None
+
+    def _token(self, challenge: dict[str, str], credentials: Credentials | None) -> str | None:
+        realm, repository = challenge.get("realm", ""), self._reference.repository
         if not re.match("https?://", realm, re.IGNORECASE):
             raise OutOfReachError(f"{self._reference.registry} wants a token, but names no server")
-        query = {"scope": f"repository:{self._reference.repository}:pull"}
+        query = {"scope": f"repository:{repository}:pull"} if repository else {}
         if "service" in challenge:
             query["service"] = challenge["service"]
         if credentials and credentials.identity_token:
@@ -70,7 +96,7 @@ class Session:
             request = self._client.open(realm + joint + urlencode(query), headers)
         with request as reply:
             if reply.status in (400, 401, 403):
-                raise self._refused()
+                return None
             body = reply.read(_MAX_TOKEN_REPLY)
         try:
             document = json.loads(body)
@@ -81,19 +107,23 @@ class Session:
             raise OutOfReachError(f"{reply.place} sent no token (status {reply.status})")
         return token
 
-    def _refused(self) -> BadInputError:
-        registry, repository = self._reference.registry, self._reference.repository
-        if self._helper_error:
-            return self._helper_error
-        if self._credentials:
-            return BadInputError(
-                f"{registry} refused the credentials from {self._credentials.origin}: the password "
-                f"is wrong, or they may not read {repository}; run `docker login {registry}`"
+    def _refused(self) -> RefusedError:
+        registry, wanted = self._reference.registry, self._reference.repository or "it"
+        login = f"run `docker login {registry}`"
+        causes = [str(self._helper_error)] if self._helper_error else []
+        if self.tried:
+            remedies = dict.fromkeys(tried.remedy or login for tried in self.tried.values())
+            causes.insert(
+                0,
+                f"{registry} refused the credentials from {' and from '.join(self.tried)}: the "
+                f"password is wrong, or they may not read {wanted}; {', or '.join(remedies)}",
             )
-        return BadInputError(
-            f"{registry} wants credentials for {repository}, or has no such repository; "
-            f"check the name, or run `docker login {registry}`"
-        )
+        elif not causes and self._reference.repository:
+            causes.append(
+                f"{registry} wants credentials for {wanted}, or has no such repository; "
+                f"check the name, or {login}"
+            )
+        return RefusedError("; also, ".join(causes) or f"{registry} wants credentials; {login}")
 
 
 def _basic(credentials: Credentials) -> str:
