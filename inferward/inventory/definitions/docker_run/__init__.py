@@ -1,0 +1,1 @@
+"""A pasted `docker run` line, or a script that runs containers."""

@@ -1,0 +1,232 @@
+"""The container that `docker run`, `podman run` or `nerdctl run` starts."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from inferward.domain.missing import Missing
+from inferward.domain.origin import Origin, Place
+from inferward.domain.surroundings import MountKind
+from inferward.inventory.definitions.docker_run.options import UNREAD, RunCommand, read_command
+from inferward.inventory.definitions.docker_run.surroundings import (
+    PRIVILEGE_OPTIONS,
+    Locate,
+    surroundings_of,
+)
+from inferward.inventory.definitions.docker_syntax.cutting import (
+    after,
+    assignment,
+    cut,
+    is_on,
+    known_start,
+    settings_of,
+)
+from inferward.inventory.definitions.docker_syntax.images import image_choice
+from inferward.inventory.definitions.docker_syntax.mounts import Mounts
+from inferward.inventory.definitions.docker_syntax.variables import (
+    Variables,
+    raw_lines,
+    read_beside,
+)
+from inferward.inventory.launch.invocation import Invocation
+from inferward.inventory.launch.shell.state import Field, fields_of, plain, unresolved
+from inferward.inventory.workloads.workload import Excerpt, ImageChoice, Workload
+
+_SCAN_RUNNING = "scan the running container with docker://"
+_FILE_TRANSPORTS = re.compile(r"(oci|oci-archive|docker-archive|dir):[./]")
+
+
+def _nothing_set(name: str) -> None:
+    return None
+
+
+def container_of(
+    words: Sequence[Field],
+    *,
+    id: str,
+    name: str,
+    origin: Origin,
+    folder: Path | None,
+    variables: Callable[[str], Field | None] = _nothing_set,
+    excerpts: tuple[Excerpt, ...] = (),
+) -> Workload | None:
+    """None where the expanded words are another command. A malformed one is a BadInputError.
+
+    `folder` is where it is run, `variables` what it inherits, and `excerpts` where it is written.
+    """
+    command = read_command(words)
+    if command is None:
+        return None
+    locate = partial(_place_of, excerpts, origin.place)
+    env = _variables(command, folder, variables, locate)
+    mounts = _mounts(command, folder, locate)
+    working_dir = command.last("workdir")
+    anything = command.unread or mounts.anywhere or (working_dir and working_dir.word.missing)
+    places = {
+        "image": locate("", command.image),
+        "command": locate("", (command.arguments or (command.image,))[0]),
+        **{
+            setting: locate(option, value)
+            for option, value in command.options
+            if (setting := PRIVILEGE_OPTIONS.get(option))
+        },
+    }
+    return Workload(
+        id,
+        name,
+        origin,
+        _image(command),
+        Invocation(
+            entrypoint=_entrypoint(command),
+            arguments=command.arguments or None,
+            env=env.values,
+            open_variables=env.open,
+            open_flags=command.unread,
+            working_dir=(working_dir.known or None) if working_dir else None,
+            volumes=tuple(mounts.volumes),
+            replaced={"*": anything} if anything else {},
+        ),
+        surroundings_of(command, locate, mounts.anywhere),
+        labels=_labels(command, folder),
+        places={key: place for key, place in places.items() if place} | env.places,
+        excerpts=(*excerpts, *env.excerpts.values()),
+    )
+
+
+def _place_of(
+    excerpts: Sequence[Excerpt], otherwise: Place | None, option: str, value: Field
+) -> Place | None:
+    """The line that holds the option, else the one that holds the value."""
+    for wanted in filter(None, (option and f"--{option}", known_start(value) or value.word.text)):
+        for excerpt in excerpts:
+            found = re.search(rf"(?<![\w/.-]){re.escape(wanted)}", excerpt.text)
+            if found and excerpt.place.line:
+                line = excerpt.place.line + excerpt.text.count("\n", 0, found.start())
+                return replace(excerpt.place, line=line)
+    return otherwise
+
+
+def _image(command: RunCommand) -> ImageChoice:
+    written, platform = command.image, command.last("platform")
+    if known_start(written).startswith("docker://"):
+        written = after(written, len("docker://"))
+    if not platform and (architecture := command.last("arch")):
+        platform = Field(plain("linux/") + architecture.text)
+    choice = image_choice(written, command.last("pull"), platform)
+    if is_on(command.last("rootfs")) is not False or _FILE_TRANSPORTS.match(written.word.text):
+        why = Missing("the container's files, which a path names", "give them with --image")
+        return replace(choice, missing=why)
+    return choice
+
+
+def _entrypoint(command: RunCommand) -> tuple[Field, ...] | None:
+    given = command.every("entrypoint")
+    if not given:
+        return None
+    word = given[-1].word
+    if command.program == "podman" and word.text.startswith("["):
+        if word.missing:
+            return (unresolved(word.text, word.missing, splits=True),)
+        if (listed := _json_words(word.text)) is not None:
+            return fields_of(listed)
+    # Only nerdctl adds them up.
+    kept = given if command.program == "nerdctl" else given[-1:]
+    return tuple(Field(each.text) for each in kept if each.known != "")
+
+
+def _json_words(text: str) -> list[str] | None:
+    try:
+        listed = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return listed if all(isinstance(each, str) for each in listed) else None
+
+
+def _variables(
+    command: RunCommand,
+    folder: Path | None,
+    inherited: Callable[[str], Field | None],
+    locate: Locate,
+) -> Variables:
+    """The host's come first, then the files', then those of `-e`, wherever each is written."""
+
+    def inherit(name: str) -> Field:
+        what = f"the value of ${name}, from where {command.program} is run"
+        why = Missing(what, f"pass it with --env {name}=...")
+        value = None if command.loses_variables else inherited(name)
+        return value or unresolved(f"${name}", why)
+
+    env = Variables()
+    from_host = Missing(f"the variables that {command.program} passes on", _SCAN_RUNNING)
+    if any(is_on(command.last(option)) is not False for option in ("env-host", "unsetenv-all")):
+        env.doubt(from_host)
+    for option in ("unsetenv", "env-merge"):
+        for written in command.every(option):
+            why = Missing(f"what --{option} leaves of a variable", _SCAN_RUNNING)
+            name = assignment(written)[0]
+            env.assign(name, partial(_out_of_sight, why), locate("", written))
+    for written in command.every("env-file"):
+        file = read_beside(written, folder, "the variables in")
+        if isinstance(file, Missing):
+            env.doubt(file)
+        else:
+            env.read_raw(file[1], str(file[0]), inherit)
+    for option, written in command.options:
+        if option == UNREAD and command.unread:
+            env.doubt(command.unread)
+        elif option == "env" and re.fullmatch(r"\w*\*", written.word.text):
+            env.doubt(from_host)
+        elif option == "env":
+            env.assign(written, inherit, locate("", written))
+    for source, target, is_variable in _secrets(command):
+        if is_variable:
+            why = Missing(f"the value of the secret {source.word.text}", _SCAN_RUNNING)
+            env.assign(target, partial(_out_of_sight, why), locate("secret", source))
+    return env
+
+
+def _out_of_sight(why: Missing, name: str) -> Field:
+    return unresolved(f"${name}", why)
+
+
+def _secrets(command: RunCommand) -> list[tuple[Field, Field, bool]]:
+    """Each one's name and target, and whether that is a variable."""
+    secrets = []
+    for written in command.every("secret"):
+        settings = settings_of(written)
+        source = settings.get("source") or cut(written, ",")[0]
+        is_variable = "type" in settings and settings["type"].known != "mount"
+        secrets.append((source, settings.get("target") or source, is_variable))
+    return secrets
+
+
+def _mounts(command: RunCommand, folder: Path | None, locate: Locate) -> Mounts:
+    mounts = Mounts(folder)
+    for option, written in command.options:
+        if option == "volume":
+            mounts.add_short(written, locate("", written))
+        elif option == "mount":
+            mounts.add_long(settings_of(written), locate("", written))
+        elif option == "tmpfs":
+            mounts.add_tmpfs(written, locate("", written))
+        elif option == "volumes-from":
+            mounts.anywhere = Missing(
+                f"what the container {written.word.text} mounts", _SCAN_RUNNING
+            )
+    for source, target, is_variable in _secrets(command):
+        if not is_variable:
+            start = "" if known_start(target).startswith("/") else "/run/secrets/"
+            path = Field(plain(start) + target.text)
+            mounts.add(path, MountKind.SECRET, source, locate("secret", source), read_only=True)
+    return mounts
+
+
+def _labels(command: RunCommand, folder: Path | None) -> dict[str, str]:
+    files = (read_beside(each, folder, "the labels in") for each in command.every("label-file"))
+    texts = (file[1] for file in files if not isinstance(file, Missing))
+    listed = fields_of(line for text in texts for _, line in raw_lines(text))
+    known = (each.known for each in (*listed, *command.every("label")))
+    return {name: value for name, _, value in (each.partition("=") for each in known if each)}
