@@ -94,7 +94,7 @@ class Reply:
 
 class Client:
     def __init__(self, settings: Settings, attempts: int = ATTEMPTS) -> None:
-        self._settings = settings
+        self.settings = settings
         self._attempts = attempts
         self._clients: dict[tuple[str, str], httpx.Client] = {}
         self._lock = Lock()
@@ -104,7 +104,7 @@ class Client:
             client.close()
 
     def allows_plain_http(self, address: str) -> bool:
-        return _is_listed(_parse(address), self._settings.plain_http_hosts)
+        return _is_listed(_parse(address), self.settings.plain_http_hosts)
 
     @contextmanager
     def open(
@@ -134,7 +134,7 @@ class Client:
     def _send(
         self, url: httpx.URL, headers: Mapping[str, str], form: Mapping[str, str] | None
     ) -> httpx.Response:
-        check_offline_rule(self._settings, str(url))
+        check_offline_rule(self.settings, str(url))
         if url.scheme == "http" and not self.allows_plain_http(str(url)):
             raise BadInputError(
                 f"{_place(url)} would be contacted without TLS; "
@@ -185,7 +185,7 @@ class Client:
                     "the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used; "
                     "name an HTTP proxy"
                 ) from None
-            check_offline_rule(self._settings, proxy)
+            check_offline_rule(self.settings, proxy)
         return proxy
 
     def _tls_context(self, place: str) -> ssl.SSLContext:
@@ -193,14 +193,14 @@ class Client:
         context = ssl.create_default_context()
         if not (context.get_ca_certs() or ssl.get_default_verify_paths().capath):
             context = httpx.create_ssl_context()
-        files = [self._settings.ca_file] if self._settings.ca_file else []
+        files = [self.settings.ca_file] if self.settings.ca_file else []
         for folder in _CERTIFICATE_FOLDERS:
             # Unlike pathlib, glob passes over a folder that only root may enter.
             own = Path(os.path.expanduser(folder), place)
             files += [own / name for name in sorted(glob("*.c*rt", root_dir=own))]
         for file in files:
             try:
-                if file.suffix == ".cert" and file != self._settings.ca_file:
+                if file.suffix == ".cert" and file != self.settings.ca_file:
                     context.load_cert_chain(file, file.with_suffix(".key"))
                 else:
                     context.load_verify_locations(file)
