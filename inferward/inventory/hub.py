@@ -16,7 +16,7 @@ from inferward.settings import Settings
 def fetch_model(repository: str, revision: str, settings: Settings) -> Model:
     endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
     folder = f"{endpoint}/{repository}/resolve/{quote(revision, safe='')}"
-    headers = {"Authorization": f"Bearer {token}"} if (token := _token()) else {}
+    headers = {"Authorization": f"Bearer {token}"} if (token := hub_token()) else {}
     try:
         with closing(Client(settings, attempts=2)) as client:
             with client.open(f"{folder}/config.json", headers) as reply:
@@ -39,10 +39,12 @@ def fetch_model(repository: str, revision: str, settings: Settings) -> Model:
     return Model(config=Missing(f"{NO_CONFIG.what} ({cause})", NO_CONFIG.settle))
 
 
-def _token() -> str:
-    """The token of whoever scans, never the one in the launch."""
-    token = os.environ.get("HF_TOKEN", "")
-    home = os.environ.get("HF_HOME") or Path.home() / ".cache/huggingface"
+def hub_token() -> str:
+    """The token of whoever scans, where `huggingface_hub` finds it; never the one in a launch."""
+    given = os.environ.get
+    token = (given("HF_TOKEN") or given("HUGGING_FACE_HUB_TOKEN") or "").strip()
+    home = given("HF_HOME") or f"{given('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
+    path = os.path.expandvars(os.path.expanduser(given("HF_TOKEN_PATH") or f"{home}/token"))
     with suppress(OSError, ValueError):
-        token = token or Path(home, "token").read_text()
-    return token.strip() if token.isascii() else ""
+        token = token or Path(path).read_text(encoding="utf-8-sig").strip()
+    return token if token.isascii() else ""
