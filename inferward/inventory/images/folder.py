@@ -1,12 +1,13 @@
-"""A folder as a file system: a root file system, or a virtual or conda environment."""
+"""Folders as a file system: a root, a virtual or conda environment, or a choice of paths."""
 
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from glob import glob
 from pathlib import Path
 
+from inferward.domain.missing import Missing
 from inferward.domain.text import decode
 from inferward.inventory.images import limits, tar
 from inferward.inventory.images.filesystem import FileSystem, IndexedLayer
@@ -15,7 +16,7 @@ from inferward.inventory.images.layer import LayerIndex, Request
 _NOT_FILES = frozenset({"/proc", "/sys", "/dev"})
 _ROOT_SIGNS = ("etc", "usr", "bin", "lib", "opt", "app")
 #: A package, or a folder on the way to the packages.
-_PACKAGE_FOLDER = re.compile(r"/lib(64)?(/python[^/]*(/site-packages(/[^/]+)?)?)?$")
+_PACKAGE_FOLDER = re.compile(r"/lib(64)?(/python[^/]*(/(site|dist)-packages(/[^/]+)?)?)?$")
 
 
 def is_environment(folder: Path) -> bool:
@@ -42,11 +43,69 @@ def read_folder(folder: Path, request: Request) -> tuple[FileSystem, list[str]]:
     if is_environment(folder):
         root = ""
         entries = list(_grafted(folder, str(folder), unlisted))
-        shared = [e for site in _system_sites(folder) for e in _walk(root, site, unlisted)]
+        shared = [e for site in system_sites(folder) for e in _walk(root, site, unlisted)]
         entries = [*shared, *_borrowed(folder, entries, unlisted), *map(_anchored, entries)]
     else:
         root = str(folder).rstrip("/")
         entries = list(_walk(root, "", unlisted))
+    return _file_system(root, entries, request, unlisted)
+
+
+def read_paths(
+    trees: Iterable[str], names: Iterable[str], request: Request, alias: tuple[str, str] | None
+) -> tuple[FileSystem, list[str]]:
+    """Like `read_folder`, for a part of this machine at its own paths.
+
+    Each tree comes with all that it holds. Of the other names, a folder comes empty. `alias` is a
+    link to add, and its target.
+    """
+    unlisted: list[str] = []
+    entries: list[tar.Entry] = []
+    for tree in dict.fromkeys(trees):
+        entries += _way_to(tree)
+        real = Path(os.path.realpath(tree))
+        home = Path(re.sub(r"/lib(64)?/python[^/]*/[^/]*$", "", str(real)))
+        inside = list(_grafted(home, str(real), unlisted))
+        entries += [*_borrowed(real, inside, unlisted), *map(_anchored, inside)]
+    entries += (entry for name in names for entry in _way_to(name))
+    entries += [(alias[0], tar.SYMLINK, alias[1])] if alias else []
+    return _file_system("", list(dict.fromkeys(entries)), request, unlisted)
+
+
+def unseen_among(unlisted: list[str]) -> Missing | None:
+    if not unlisted:
+        return None
+    more = f" and {len(unlisted) - 1} more paths" if len(unlisted) > 1 else ""
+    what = f"the content of {unlisted[0]}{more}"
+    return Missing(what, "scan it where, and as whom, it can be read")
+
+
+def _way_to(path: str) -> Iterator[tar.Entry]:
+    """The links that lead to a file or folder, and then that itself."""
+    if not os.path.exists(path):
+        return
+    for link in links_to(path):
+        yield link, tar.SYMLINK, os.path.realpath(link)
+    yield _entry(os.path.realpath(path), os.path.realpath(path))
+
+
+def links_to(path: str) -> Iterator[str]:
+    """Each symbolic link that is followed on the way to an absolute path."""
+    folder, waiting, count = "/", path.split("/")[::-1], 0
+    while waiting and count < limits.MAX_LINK_DEPTH:
+        step = os.path.normpath(os.path.join(folder, waiting.pop()))
+        if os.path.islink(step):
+            yield step
+            target, count = os.readlink(step), count + 1
+            folder = "/" if target.startswith("/") else folder
+            waiting += target.split("/")[::-1]
+        else:
+            folder = step
+
+
+def _file_system(
+    root: str, entries: list[tar.Entry], request: Request, unlisted: list[str]
+) -> tuple[FileSystem, list[str]]:
     unlisted += [
         path
         for path, kind, _ in entries
@@ -127,13 +186,16 @@ def _borrowed(folder: Path, entries: list[tar.Entry], unlisted: list[str]) -> It
             # The copy of an environment whose links lead into a cache that was left behind.
             unlisted.append(path)
         if target.name.startswith("python") and target.parent.name == "bin":
-            prefix = target.parents[1]
-            patterns = ("lib/libpython3*", "lib64/libpython3*", "include/python3*/patchlevel.h")
-            for file in (file for pattern in patterns for file in glob(pattern, root_dir=prefix)):
-                yield _entry(str(prefix / file), str(prefix / file))
+            yield from (_entry(file, file) for file in version_files(target.parents[1]))
 
 
-def _system_sites(folder: Path) -> list[str]:
+def version_files(prefix: Path) -> list[str]:
+    """Those of a Python installation that tell its version, where the interpreter does not."""
+    patterns = ("lib/libpython3*", "lib64/libpython3*", "include/python3*/patchlevel.h")
+    return [str(prefix / file) for pattern in patterns for file in glob(pattern, root_dir=prefix)]
+
+
+def system_sites(folder: Path) -> list[str]:
     """The base interpreter's package folders, for `python -m venv --system-site-packages`."""
     text = decode(_read(os.path.realpath(folder / "pyvenv.cfg"), limits.MAX_NAMED_FILE) or b"")
     settings = dict(re.findall(r"(?m)^[ \t]*([\w-]+)[ \t]*=[ \t]*([^\0\n]*?)[ \t]*$", text))
@@ -141,7 +203,12 @@ def _system_sites(folder: Path) -> list[str]:
     if not (shares and settings.get("home")):
         return []
     prefix = Path(os.path.realpath(settings["home"])).parent
-    lines = [*glob("python3*", root_dir=folder / "lib"), "python3"]
+    return sites_under(prefix, glob("python3*", root_dir=folder / "lib"))
+
+
+def sites_under(prefix: Path, lines: Iterable[str]) -> list[str]:
+    """The package folders of such lines as `python3.12`, by their real paths."""
+    lines = [*lines, "python3"]
     patterns = [f"{lib}/{line}/*-packages" for lib in ("lib*", "local/lib*") for line in lines]
     sites = (site for pattern in patterns for site in glob(pattern, root_dir=prefix))
     return sorted({os.path.realpath(prefix / site) for site in sites})

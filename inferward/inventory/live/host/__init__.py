@@ -1,0 +1,1 @@
+"""`host://`: the servers that run on this machine outside containers, as /proc shows them."""
