@@ -93,9 +93,22 @@ class Reply:
 
 
 class Client:
-    def __init__(self, settings: Settings, attempts: int = ATTEMPTS) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        attempts: int = ATTEMPTS,
+        *,
+        timeout: float | None = None,
+        direct: bool = False,
+    ) -> None:
+        """`direct` is for a server at hand: no proxy is used, and no redirect followed."""
         self.settings = settings
         self._attempts = attempts
+        self._timeout = httpx.Timeout(timeout) if timeout else _TIMEOUT
+        self._direct = direct
+        #: Hosts that never took a connection. A fleet's every image would wait for them anew.
+        self._silent: dict[str, OutOfReachError] = {}
+        self._answered: set[str] = set()
         self._clients: dict[tuple[str, str], httpx.Client] = {}
         self._lock = Lock()
 
@@ -123,7 +136,7 @@ class Client:
                 form = None
             response = self._send(url, sent, form)
             try:
-                if not response.has_redirect_location:
+                if self._direct or not response.has_redirect_location:
                     yield Reply(response, elsewhere)
                     return
             finally:
@@ -140,6 +153,8 @@ class Client:
                 f"{_place(url)} would be contacted without TLS; "
                 "if that is meant, name it in INFERWARD_PLAIN_HTTP_HOSTS"
             )
+        if _place(url) in self._silent:
+            raise self._silent[_place(url)]
         client = self._client(url)
         request = client.build_request("POST" if form else "GET", url, headers=headers, data=form)
         attempt = 0
@@ -149,11 +164,14 @@ class Client:
             try:
                 response = client.send(request, stream=True)
             except httpx.TransportError as error:
+                if isinstance(error, httpx.ConnectTimeout) and _place(url) not in self._answered:
+                    self._silent[_place(url)] = _failure(url, error)
                 if attempt == self._attempts or isinstance(
                     error, httpx.ConnectError | httpx.ConnectTimeout | httpx.LocalProtocolError
                 ):
                     raise _failure(url, error) from None
             else:
+                self._answered.add(_place(url))
                 if response.status_code not in _RETRIED or attempt == self._attempts:
                     return response
                 response.close()
@@ -170,13 +188,13 @@ class Client:
                 if url.scheme == "https":
                     tls = self._tls_context(_place(url))
                 self._clients[key] = httpx.Client(
-                    verify=tls, timeout=_TIMEOUT, proxy=self._proxy(url), trust_env=False
+                    verify=tls, timeout=self._timeout, proxy=self._proxy(url), trust_env=False
                 )
             return self._clients[key]
 
     def _proxy(self, url: httpx.URL) -> str | None:
         """Chosen here rather than by httpx, since the offline rule holds for the proxy too."""
-        proxy = _proxy_address(url)
+        proxy = None if self._direct else _proxy_address(url)
         if proxy:
             try:
                 _parse(proxy)

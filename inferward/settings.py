@@ -8,6 +8,9 @@ import platformdirs
 
 from inferward.domain.errors import BadInputError
 
+OWNER_LABELS = ("owner", "team")
+ENVIRONMENT_LABELS = ("environment", "env", "stage")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -18,6 +21,9 @@ class Settings:
     plain_http_hosts: frozenset[str] = frozenset()
     ca_file: Path | None = None
     rule_folders: tuple[Path, ...] = ()
+    #: The labels that name a deployment's owner and environment. The first that is set wins.
+    owner_labels: tuple[str, ...] = OWNER_LABELS
+    environment_labels: tuple[str, ...] = ENVIRONMENT_LABELS
 
     @classmethod
     def from_environment(cls) -> "Settings":
@@ -30,6 +36,8 @@ class Settings:
             plain_http_hosts=_hosts("INFERWARD_PLAIN_HTTP_HOSTS"),
             ca_file=_path(ca_file) if ca_file else None,
             rule_folders=tuple(_path(folder) for folder in rules if folder),
+            owner_labels=_names("INFERWARD_OWNER_LABELS") or OWNER_LABELS,
+            environment_labels=_names("INFERWARD_ENVIRONMENT_LABELS") or ENVIRONMENT_LABELS,
         )
 
 
@@ -46,4 +54,8 @@ def _switch(name: str) -> bool:
 
 
 def _hosts(name: str) -> frozenset[str]:
-    return frozenset(os.environ.get(name, "").lower().replace(",", " ").split())
+    return frozenset(host.lower() for host in _names(name))
+
+
+def _names(name: str) -> tuple[str, ...]:
+    return tuple(os.environ.get(name, "").replace(",", " ").split())

@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping
 from difflib import get_close_matches
 
-from inferward.advisories.located import Located, suggestion
 from inferward.domain import condition as c
 from inferward.domain.flags import known_flags
 from inferward.domain.launch import Program, Value
+from inferward.domain.located import Located, suggestion
 from inferward.domain.missing import Missing
 from inferward.domain.modalities import MODALITIES
 from inferward.domain.versions import Range, parse_version

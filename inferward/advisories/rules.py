@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from inferward.advisories.expressions import Expressions, read_ranges, read_version
-from inferward.advisories.located import Located
 from inferward.domain import safe_yaml
 from inferward.domain.advisory import Advisory, Catalogue, Provenance, Severity
 from inferward.domain.component import ENGINES
 from inferward.domain.errors import BadInputError
+from inferward.domain.located import Located
 from inferward.domain.versions import parse_version
 
 BUILT_IN = Path(__file__).with_name("catalogue")

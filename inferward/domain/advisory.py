@@ -18,6 +18,11 @@ class Severity(StrEnum):
     LOW = "low"
     UNRATED = "unrated"
 
+    @property
+    def rank(self) -> int:
+        """The worst is 0. An unrated advisory counts as high."""
+        return list(Severity).index(Severity.HIGH if self is Severity.UNRATED else self)
+
 
 class Provenance(StrEnum):
     PRIMARY = "primary"  # a CVE, GHSA, PYSEC or NVD record was read

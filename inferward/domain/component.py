@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from inferward.domain.missing import Missing
+from inferward.domain.vouch import Vouch
 
 ENGINES = ("vllm", "sglang", "tgi", "triton", "ollama", "litellm", "llama.cpp")
 #: These start no Python. TGI and Triton do, by ways of their own.
@@ -63,6 +64,10 @@ class Component:
     note: str | None = None
     #: Why the version is None, and what would settle it.
     missing: Missing | None = None
+    #: Whose word its version, and `fixes`, rest on.
+    vouch: Vouch | None = None
+    #: Advisories whose fix this build carries, though its version does not show it.
+    fixes: tuple[str, ...] = ()
 
     @property
     def is_product(self) -> bool:

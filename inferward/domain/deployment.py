@@ -1,18 +1,30 @@
 """One inference server as it runs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from inferward.domain.component import Component
 from inferward.domain.launch import Launch
 from inferward.domain.missing import Missing
 from inferward.domain.model import Model
+from inferward.domain.origin import Origin, Place
+from inferward.domain.surroundings import Surroundings
 
 
 @dataclass(frozen=True)
 class ImageIdentity:
-    reference: str
+    #: None for a server that runs from no image, or whose definition names none.
+    reference: str | None
     digest: str | None = None
     platform: str | None = None
+
+
+@dataclass(frozen=True)
+class Drift:
+    """The image's tag names another version of the engine than the image holds."""
+
+    tagged: str
+    found: str
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,14 @@ class Deployment:
     system_unseen: Missing | None = None
     #: Changes whenever the image or the launch does.
     revision: str = ""
+    drift: Drift | None = None
+    #: These are None for an image that was given by itself.
+    origin: Origin | None = None
+    surroundings: Surroundings | None = None
+    owner: str | None = None
+    environment: str | None = None
+    #: By `image`, `command`, `flags.NAME`, `env.NAME`, and the fields of `Privileges`.
+    places: Mapping[str, Place] = field(default_factory=dict)
 
     @property
     def engine_copies(self) -> tuple[Component, ...]:

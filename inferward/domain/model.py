@@ -5,8 +5,11 @@ from dataclasses import dataclass
 
 from inferward.domain.launch import Value
 from inferward.domain.missing import Missing
+from inferward.domain.vouch import Vouch
 
-NO_CONFIG = Missing("the model's config.json", "pass the model's folder with --model-dir")
+NO_CONFIG = Missing(
+    "the model's config.json", "pass the model's folder with --model-dir, or name it in --facts"
+)
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,8 @@ class Model:
     has_modules: bool = False
     #: Whether a lockfile vouches for these exact files.
     admitted: bool = False
+    #: Whose word it is that this is the model.
+    vouch: Vouch | None = None
 
     @property
     def architectures(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from inferward.domain.finding import Assessment
+from inferward.domain.vouch import Vouch
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,19 @@ class Skipped:
 
     target: str
     reason: str
+    #: False for a file or an image inside a target whose rest was read.
+    is_whole_target: bool = False
+
+
+@dataclass(frozen=True)
+class PassedOver:
+    """A container that is not listed as a server, though someone might take it for one."""
+
+    id: str
+    image: str | None
+    reason: str
+    #: False where it may be a server after all.
+    is_sure: bool
 
 
 @dataclass(frozen=True)
@@ -20,3 +34,8 @@ class Report:
     catalogue_as_of: date
     skipped: tuple[Skipped, ...] = ()
     warnings: tuple[str, ...] = ()
+    passed_over: tuple[PassedOver, ...] = ()
+    #: What the scan took on someone's word.
+    vouched: tuple[Vouch, ...] = ()
+    #: False where not one target could be read.
+    has_read: bool = True

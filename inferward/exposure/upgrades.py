@@ -57,7 +57,7 @@ def _upgrade(
         return None
     clean = next((v for v in enough if not fixable_at(v, advisories)), enough[0])
     others = (c for c in deployment.components if c.name != product)
-    upgraded = replace(component, version=releases[clean], missing=None, serving=True)
+    upgraded = replace(component, version=releases[clean], missing=None, serving=True, fixes=())
     after = find(replace(deployment, components=(upgraded, *others)), advisories)
     remaining = {f.advisory.id for f in after}
     return Upgrade(

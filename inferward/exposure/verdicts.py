@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from inferward.domain.advisory import Advisory, Severity
+from inferward.domain.advisory import Advisory
 from inferward.domain.component import Component, Role, title
 from inferward.domain.deployment import Deployment
 from inferward.domain.finding import Finding, Verdict
@@ -24,7 +24,6 @@ _NO_RANGE = Missing(
 )
 _NO_CONDITION = "matched by version alone."
 _BACKPORTS = " The vendor of this build may have backported the fix."
-_SEVERITY_ORDER = (Severity.CRITICAL, Severity.HIGH, Severity.MEDIUM, Severity.LOW)
 
 
 def find(deployment: Deployment, advisories: Iterable[Advisory]) -> tuple[Finding, ...]:
@@ -64,6 +63,9 @@ def _judge(advisory: Advisory, component: Component, evaluator: Evaluator) -> Fi
         return finding(
             Verdict.NOT_EXPOSED, f"The launch does not use the copy in {component.location}."
         )
+    names = {name.upper() for name in (advisory.id, *advisory.aliases)}
+    if component.vouch and any(fix.upper() in names for fix in component.fixes):
+        return finding(Verdict.NOT_EXPOSED, f"{component.vouch.by} vouches that it has the fix.")
     active = evaluator.evaluate(advisory.active)
     if active.value is False:
         return finding(Verdict.NOT_EXPOSED, _sentence(listed(active.reasons)))
@@ -115,13 +117,11 @@ def _sentence(clause: str) -> str:
 
 def _order(finding: Finding) -> tuple[object, ...]:
     advisory = finding.advisory
-    # An unrated advisory counts as high.
-    severity = Severity.HIGH if advisory.severity is Severity.UNRATED else advisory.severity
     return (
         not finding.leads,
         finding.verdict.rank,
         not (advisory.kev or advisory.malicious),
-        _SEVERITY_ORDER.index(severity),
+        advisory.severity.rank,
         -(advisory.score or 0),
         "code execution" not in (advisory.impact or ""),
         advisory.id,

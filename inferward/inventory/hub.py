@@ -1,7 +1,7 @@
 """Fetch a model's config.json from the Hugging Face hub, at one revision."""
 
 import os
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,22 +10,20 @@ from inferward.domain.missing import Missing
 from inferward.domain.model import NO_CONFIG, Model
 from inferward.inventory.model_config import MAX_CONFIG, MODULES, parse_config
 from inferward.net import Client
-from inferward.settings import Settings
 
 
-def fetch_model(repository: str, revision: str, settings: Settings) -> Model:
+def fetch_model(repository: str, revision: str, client: Client) -> Model:
     endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
     folder = f"{endpoint}/{repository}/resolve/{quote(revision, safe='')}"
     headers = {"Authorization": f"Bearer {token}"} if (token := hub_token()) else {}
     try:
-        with closing(Client(settings, attempts=2)) as client:
-            with client.open(f"{folder}/config.json", headers) as reply:
-                config = parse_config(reply.read(MAX_CONFIG)) if reply.status == 200 else None
-            if config:
-                with client.open(f"{folder}/{MODULES}", headers) as reply:
-                    if reply.status in (200, 404):
-                        source = f"the hub, at revision {revision}"
-                        return Model(config=config, source=source, has_modules=reply.status == 200)
+        with client.open(f"{folder}/config.json", headers) as reply:
+            config = parse_config(reply.read(MAX_CONFIG)) if reply.status == 200 else None
+        if config:
+            with client.open(f"{folder}/{MODULES}", headers) as reply:
+                if reply.status in (200, 404):
+                    source = f"the hub, at revision {revision}"
+                    return Model(config=config, source=source, has_modules=reply.status == 200)
         cause = {
             200: "the hub's file is no model configuration",
             401: "the hub has no such public model; a gated one needs HF_TOKEN",

@@ -1,31 +1,37 @@
-"""Find the served model's config.json: in --model-dir, in the image, or on the hub."""
+"""Find the served model's config.json: in its files, by someone's word, or on the hub."""
 
 import posixpath
 import re
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from inferward.domain.errors import BadInputError
 from inferward.domain.launch import MODEL_FLAGS, Launch, Value
 from inferward.domain.missing import Missing
 from inferward.domain.model import NO_CONFIG, Model
-from inferward.inventory.images.filesystem import FileSystem
+from inferward.inventory.facts import Facts
 from inferward.inventory.images.tar import normalised
+from inferward.inventory.launch.invocation import HubModel
+from inferward.inventory.launch.mounted import Mounted
 from inferward.inventory.launch.process import Server
+from inferward.inventory.launch.redaction import Redactor
 from inferward.inventory.model_config import CONFIG, MAX_CONFIG, MODULES, REF, parse_config
-from inferward.settings import Settings
 
-_REPOSITORY = re.compile(r"[A-Za-z0-9][\w.-]{0,95}/[A-Za-z0-9][\w.-]{0,95}", re.ASCII)
+REPOSITORY = re.compile(r"[A-Za-z0-9][\w.-]{0,95}/[A-Za-z0-9][\w.-]{0,95}", re.ASCII)
+#: A folder of the hub's cache names its model and commit.
+_SNAPSHOT = re.compile(r"/models--([\w.-]+?)--([\w.-]+)/snapshots/([0-9a-f]{40})$", re.ASCII)
+_READ_CONFIGS = ("vllm", "sglang", "tgi")
 
 
-def read_model_folder(folder: Path) -> Model:
+def read_model_folder(folder: Path, role: str = "--model-dir") -> Model:
     """The folder may also be a model's folder in the hub's cache, with a single snapshot."""
     if not folder.exists():
-        raise BadInputError(f"--model-dir {folder}: there is no such folder")
+        raise BadInputError(f"{role} {folder}: there is no such folder")
     candidates = [folder] if folder.is_file() else list(folder.glob("config.json"))
     candidates = candidates or sorted(folder.glob("snapshots/*/config.json"))
     if len(candidates) > 1:
-        raise BadInputError(f"--model-dir {folder}: it holds several snapshots; name one of them")
+        raise BadInputError(f"{role} {folder}: it holds several snapshots; name one of them")
     if not candidates:
         what = f"the model's config.json, which {folder} does not hold"
         return Model(config=Missing(what, NO_CONFIG.settle))
@@ -41,60 +47,105 @@ def read_model_folder(folder: Path) -> Model:
     return Model(config=config, source=str(path), has_modules=path.with_name(MODULES).exists())
 
 
-def served_model(
-    server: Server, files: FileSystem, given: Model | None, settings: Settings
-) -> Model:
-    flags = server.launch.flags
-    flag = next((name for name in MODEL_FLAGS if flags.values.get(name)), "model")
-    name = str(flags.values[flag]) if flags.values.get(flag) else None
-    # Whoever names the folder vouches for it against anything that could not be read.
-    overrides = flags.doubted.get("hf-overrides", flags.values.get("hf-overrides"))
-    if given is None:
-        overrides = flags.get("hf-overrides")
-        place = flags.get("hf-config-path") or flags.get(flag)
-        reads_config = server.engine in ("vllm", "sglang", "tgi")
-        given = _find(place, server, files, settings) if reads_config else Model()
-    if flags.values.get("config-format") not in (None, "auto", "hf"):
-        what = "the model's settings, which --config-format takes from another file"
-        return Model(name, Missing(what, "serve it from its config.json"))
-    if isinstance(given.config, Missing) or not overrides:
-        return replace(given, name=name)
-    if not isinstance(overrides, dict):
-        return Model(name, overrides if isinstance(overrides, Missing) else NO_CONFIG)
-    return replace(given, name=name, config={**given.config, **overrides})
+@dataclass(frozen=True)
+class ModelFinder:
+    fetch: Callable[[HubModel], Model]
+    facts: Facts
+    #: From --model-dir.
+    given: Model | None = None
+    _fetched: dict[HubModel, Model] = field(default_factory=dict)
+
+    def served_model(
+        self, server: Server, files: Mounted, names: Sequence[str], ask: Callable[[], str | None]
+    ) -> Model:
+        """`names` are the deployment's. `ask` gives the path or name that the live server tells."""
+        flags = server.launch.flags
+        flag = next((name for name in MODEL_FLAGS if flags.values.get(name)), "model")
+        name = str(flags.values[flag]) if flags.values.get(flag) else None
+        model = self.given or Model()
+        if not self.given and server.engine in _READ_CONFIGS:
+            place = flags.get(flag) or _downloaded_to(files)
+            if not isinstance(place, str) and (root := ask()):
+                place = name = Redactor().text(root)
+            other = flags.doubted.get("hf-config-path", flags.values.get("hf-config-path"))
+            model = self._find(other or place, name, server, files, names)
+        # Whoever names the model vouches for it against anything that could not be read.
+        overrides = flags.doubted.get("hf-overrides", flags.values.get("hf-overrides"))
+        if not (self.given or model.vouch or isinstance(model.config, Missing)):
+            overrides = flags.get("hf-overrides")
+        if flags.values.get("config-format") not in (None, "auto", "hf"):
+            what = "the model's settings, which --config-format takes from another file"
+            return Model(name, Missing(what, "serve it from its config.json"))
+        if isinstance(model.config, Missing) or not overrides:
+            return replace(model, name=name)
+        if not isinstance(overrides, dict):
+            return Model(name, overrides if isinstance(overrides, Missing) else NO_CONFIG)
+        return replace(model, name=name, config={**model.config, **overrides})
+
+    def _find(
+        self,
+        place: Value | Missing,
+        written: str | None,
+        server: Server,
+        files: Mounted,
+        names: Sequence[str],
+    ) -> Model:
+        """What files show comes before a person's word, and that before the hub's."""
+        seen = _in_files(place, server, files) if isinstance(place, str) else None
+        if isinstance(seen, Model):
+            return seen
+        path = place if isinstance(place, str) else written or ""
+        if fact := self.facts.about_model(path, names):
+            source = fact.source
+            model = source if isinstance(source, Model) else self._from_hub(source)
+            return replace(model, vouch=fact.vouch)
+        return self._from_hub(seen) if seen else Model()
+
+    def _from_hub(self, model: HubModel) -> Model:
+        if model not in self._fetched:
+            is_named = REPOSITORY.fullmatch(model.repository)
+            self._fetched[model] = self.fetch(model) if is_named else Model()
+        return self._fetched[model]
 
 
-def _find(place: Value | Missing, server: Server, files: FileSystem, settings: Settings) -> Model:
-    if not isinstance(place, str) or not (place.startswith("/") or server.process.folder):
-        return Model()
+def _downloaded_to(files: Mounted) -> str | None:
+    """A serving platform that downloads the model also names its folder to the server."""
+    targets = [target for target, volume in files.volumes.items() if volume.model]
+    return targets[0] if len(targets) == 1 else None
+
+
+def _in_files(place: str, server: Server, files: Mounted) -> Model | HubModel | None:
+    """The model where its config.json is at hand; else its name on the hub, if it has one."""
+    if not (place.startswith("/") or server.process.folder):
+        return None
     folder = normalised(posixpath.join(server.process.folder or "/", place))
     if folder in server.process.rewritten:
-        return Model()
-    if files.real_path(folder):
-        return _in_image(files, folder)
+        return None
+    if model := _read(files, folder):
+        return model
+    if (held := files.volume_at(folder)) and held[0].model and not held[1]:
+        return held[0].model
+    if snapshot := _SNAPSHOT.search(folder):
+        return HubModel(f"{snapshot[1]}/{snapshot[2]}", snapshot[3])
     revision = server.launch.flags.get("revision") or "main"
-    if isinstance(revision, Missing) or not _REPOSITORY.fullmatch(place):
-        return Model()
+    if files.real_path(folder) or isinstance(revision, Missing) or not REPOSITORY.fullmatch(place):
+        return None
     for cached in files.find(re.escape("models--" + place.replace("/", "--"))):
         ref = files.fact(REF, f"{cached}/refs/{revision}")
         # A branch moves on, so the cache decides only for a server that is kept from the hub.
         commit = ref["commit"] if ref and _is_on(server.launch, "HF_HUB_OFFLINE") else revision
         if files.is_folder(f"{cached}/snapshots/{commit}"):
-            return _in_image(files, f"{cached}/snapshots/{commit}")
-    if _is_on(server.launch, "VLLM_USE_MODELSCOPE"):
-        return Model()
-    from inferward.inventory.hub import fetch_model
-
-    return fetch_model(place, str(revision), settings)
+            return _read(files, f"{cached}/snapshots/{commit}")
+    return None if _is_on(server.launch, "VLLM_USE_MODELSCOPE") else HubModel(place, str(revision))
 
 
-def _in_image(files: FileSystem, folder: str) -> Model:
+def _read(files: Mounted, folder: str) -> Model | None:
     path = f"{folder.rstrip('/')}/config.json"
     config = files.fact(CONFIG, path)
     if config is None:
-        return Model()
-    has_modules = files.is_file(f"{folder}/{MODULES}")
-    return Model(config=config, source=f"{path} in the image", has_modules=has_modules)
+        return None
+    source = f"{path} {'on a volume' if files.volume_at(path) else 'in the image'}"
+    return Model(config=config, source=source, has_modules=files.is_file(f"{folder}/{MODULES}"))
 
 
 def _is_on(launch: Launch, variable: str) -> bool:

@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
 
 from inferward.domain.component import Component
 from inferward.domain.finding import Assessment, Finding, Plan
@@ -18,6 +20,8 @@ def render_json(report: Report) -> str:
         "warnings": report.warnings,
         "skipped": [{"target": s.target, "reason": s.reason} for s in report.skipped],
         "advisory_data": [{"source": "catalogue", "as_of": f"{report.catalogue_as_of}T00:00:00Z"}],
+        "vouched": _plain(report.vouched),
+        "passed_over": _plain(report.passed_over),
         "deployments": [_deployment(assessment) for assessment in report.assessments],
     }
     return json.dumps(document, indent=2) + "\n"
@@ -32,9 +36,20 @@ def _deployment(assessment: Assessment) -> dict[str, object]:
         "name": deployment.name,
         "engine": deployment.engine,
         "image": {"reference": image.reference, "digest": image.digest, "platform": image.platform},
+        "drift": _plain(deployment.drift),
+        "owner": deployment.owner,
+        "environment": deployment.environment,
+        "origin": _plain(deployment.origin),
+        "places": _plain(deployment.places),
+        "surroundings": _plain(deployment.surroundings),
         "components": [_component(component) for component in deployment.components],
         "launch": _launch(deployment.launch),
-        "model": {"name": model.name, "architectures": model.architectures, "source": model.source},
+        "model": {
+            "name": model.name,
+            "architectures": model.architectures,
+            "source": model.source,
+            "vouched": _plain(model.vouch),
+        },
         "findings": [_finding(finding) for finding in assessment.findings],
         "past_last_affected": assessment.past_last_affected,
         "releases_behind": assessment.releases_behind,
@@ -42,6 +57,17 @@ def _deployment(assessment: Assessment) -> dict[str, object]:
         "plan": _plan(assessment.plan),
         "controls": [],
     }
+
+
+def _plain(value: object) -> object:
+    """For the types whose fields are the report's own, name for name."""
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    return value
 
 
 def _component(component: Component) -> dict[str, object]:
@@ -57,6 +83,7 @@ def _component(component: Component) -> dict[str, object]:
         "vendor_build": component.vendor_build,
         "note": component.note,
         "missing": component.missing and _missing(component.missing),
+        "vouched": _plain(component.vouch),
     }
 
 
@@ -67,6 +94,7 @@ def _launch(launch: Launch) -> dict[str, object]:
         "env": launch.env.values,
         "unresolved": [missing.what for missing in launch.unresolved],
         "doubted_flags": sorted(launch.flags.doubted),
+        "may_have_more_flags": launch.flags.rest is not None,
     }
 
 

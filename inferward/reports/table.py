@@ -11,18 +11,46 @@ from inferward.domain.deployment import Deployment
 from inferward.domain.finding import Assessment, Finding, Verdict
 from inferward.domain.missing import Missing
 from inferward.domain.report import Report
+from inferward.reports.fleet_table import write_fleet
 from inferward.reports.plan_text import write_plan
+from inferward.reports.summary import (
+    SEVERITY_STYLES,
+    VERDICT_STYLES,
+    engine_of,
+    reached_by,
+    style_of,
+    tally,
+    verdict_name,
+    where,
+)
 from inferward.reports.terminal import Page, counted
 
 #: How many exposed findings are spelled out. Critical and high ones are never folded.
 _SHOWN = 10
-_SEVERITY_STYLES = {Severity.CRITICAL: "bold red", Severity.HIGH: "red", Severity.MEDIUM: "yellow"}
-_VERDICT_STYLES = {Verdict.EXPOSED: "bold red", Verdict.UNKNOWN: "bold yellow"}
+#: With more deployments than this, only `--all` spells out each.
+_IN_DETAIL = 3
 
 
 def render_table(report: Report, page: Page, today: date, *, everything: bool = False) -> str:
-    for assessment in report.assessments:
-        _write_deployment(page, assessment, everything)
+    count = len(report.assessments)
+    if count > 1:
+        write_fleet(page, report.assessments)
+    if count > _IN_DETAIL and not everything:
+        page.heading("--all spells out each server's launch, findings and plan.", "dim")
+    else:
+        for assessment in report.assessments:
+            _write_deployment(page, assessment, everything)
+    if report.vouched:
+        page.heading("Vouched for, and not seen")
+        for vouch in report.vouched:
+            reason = f": {vouch.reason}" if vouch.reason else ""
+            page.line(f"{vouch.by} says that {vouch.claim} ({vouch.place}){reason}", 2)
+    if idle := [each for each in report.passed_over if each.is_sure]:
+        page.heading("Not servers")
+        for each in idle if everything else idle[:_SHOWN]:
+            page.line(f"{each.id}: {each.reason}", 2, "dim")
+        if len(idle) > _SHOWN and not everything:
+            page.line(f"and {len(idle) - _SHOWN:,} more", 2, "dim")
     if report.skipped:
         page.heading("Skipped", "bold red")
         for skipped in report.skipped:
@@ -44,19 +72,15 @@ def _write_deployment(page: Page, assessment: Assessment, everything: bool) -> N
     deployment = assessment.deployment
     leading = [f for f in assessment.findings if f.leads]
     others = [f for f in assessment.findings if not f.leads]
-    worst = min((f.verdict for f in leading), key=lambda verdict: verdict.rank, default=None)
-    page.heading(
-        _summary(deployment, leading) + _beside(others),
-        _VERDICT_STYLES.get(worst or Verdict.MITIGATED, "bold"),
-    )
+    page.heading(_summary(deployment, leading) + _beside(others), style_of(leading))
     page.blank()
     _write_inventory(page, assessment, everything)
     for verdict in Verdict:
         group = [f for f in leading if f.verdict is verdict]
         if group and (everything or verdict is Verdict.EXPOSED):
             page.heading(
-                f"{_name(verdict).capitalize()} ({len(group)})",
-                _VERDICT_STYLES.get(verdict, "bold"),
+                f"{verdict_name(verdict).capitalize()} ({len(group)})",
+                VERDICT_STYLES.get(verdict, "bold"),
             )
             _write_findings(page, group, everything)
     # A match by version alone is folded; one whose condition holds is not.
@@ -65,7 +89,7 @@ def _write_deployment(page: Page, assessment: Assessment, everything: bool) -> N
         page.heading(f"Python, CUDA and other packages ({len(shown)} of {len(others)})")
         for finding in shown:
             _write_finding(
-                page, finding, f"{title(finding.component.name)}, {_name(finding.verdict)}: "
+                page, finding, f"{title(finding.component.name)}, {verdict_name(finding.verdict)}: "
             )
     if not everything:
         _write_folded(page, leading, others)
@@ -80,12 +104,11 @@ def _write_deployment(page: Page, assessment: Assessment, everything: bool) -> N
 
 
 def _summary(deployment: Deployment, findings: Sequence[Finding]) -> str:
+    engine = engine_of(deployment)
     if deployment.engine is None:
-        verdict = "not read" if deployment.unseen else "no inference engine found"
-        return f"{deployment.name}: {verdict}" + (f"; {_tally(findings)}" if findings else "")
-    versions = dict.fromkeys(c.version or "of unknown version" for c in deployment.engine_copies)
-    engine = f"{title(deployment.engine)} {' or '.join(versions)}"
-    return f"{engine}: {_tally(findings) if findings else 'no known advisory is in range'}"
+        return f"{deployment.name}: {engine}" + (f"; {tally(findings)}" if findings else "")
+    name = f"{deployment.name}, " if deployment.origin else ""
+    return f"{name}{engine}: {tally(findings) if findings else 'no known advisory is in range'}"
 
 
 def _beside(others: Sequence[Finding]) -> str:
@@ -93,27 +116,16 @@ def _beside(others: Sequence[Finding]) -> str:
     return f"; {exposed} exposed in other components" if exposed else ""
 
 
-def _tally(findings: Sequence[Finding]) -> str:
-    counts = Counter(f.verdict for f in findings)
-    grave = Counter(f.advisory.severity for f in findings if f.verdict is Verdict.EXPOSED)
-    detail = ", ".join(f"{grave[s]} {s}" for s in (Severity.CRITICAL, Severity.HIGH) if grave[s])
-    return ", ".join(
-        f"{counts[verdict]} {_name(verdict)}"
-        + (f" ({detail})" if detail and verdict is Verdict.EXPOSED else "")
-        for verdict in Verdict
-        if counts[verdict] or verdict is Verdict.EXPOSED
-    )
-
-
-def _name(verdict: Verdict) -> str:
-    return verdict.replace("_", " ")
-
-
 def _write_inventory(page: Page, assessment: Assessment, everything: bool) -> None:
     deployment = assessment.deployment
     image, launch, model = deployment.image, deployment.launch, deployment.model
     details = ", ".join(filter(None, (image.digest and image.digest[:19], image.platform)))
-    rows = [("Target", deployment.name + (f" ({details})" if details else ""))]
+    named = (image.reference or "none") if deployment.origin else deployment.name
+    rows = [
+        ("Image" if deployment.origin else "Target", named + (f" ({details})" if details else ""))
+    ]
+    context = (("Source", where(deployment)), ("Owner", deployment.owner))
+    rows[:0] = [(label, text) for label, text in context if text]
     products = [c for c in deployment.components if c.is_engine or not c.python_package]
     rows += [(title(c.name), _component(c)) for c in products]
     if packages := len(deployment.components) - len(products):
@@ -123,7 +135,11 @@ def _write_inventory(page: Page, assessment: Assessment, everything: bool) -> No
     if launch.program or flags or everything:
         rows += [("", f"not known: {missing.what}") for missing in launch.unresolved]
     if not isinstance(model.config, Missing):
-        rows.append(("Model", f"{', '.join(model.architectures) or 'read'}, from {model.source}"))
+        vouched = f", vouched for by {model.vouch.by}" if model.vouch else ""
+        kinds = ", ".join(model.architectures) or "read"
+        rows.append(("Model", f"{kinds}, from {model.source}{vouched}"))
+    if reach := deployment.surroundings and reached_by(deployment.surroundings):
+        rows.append(("Reached by", reach))
     width = max(len(label) for label, _ in rows)
     for label, text in rows:
         page.row([(label, width, "cyan")], text)
@@ -141,6 +157,7 @@ def _component(component: Component) -> str:
         component.role,
         component.bundled_in and f"inside {title(component.bundled_in)}",
         "a vendor's build" if component.vendor_build else None,
+        f"vouched for by {component.vouch.by}" if component.vouch else None,
         None if component.serving else "not loaded by this launch",
     ]
     text = component.version or "unknown"
@@ -175,7 +192,7 @@ def _write_finding(page: Page, finding: Finding, prefix: str) -> None:
         "malicious release" if advisory.malicious else None,
         f"fixed in {finding.fixed_in}" if finding.fixed_in else "no fix known",
     ]
-    cells = [(advisory.severity.value, 8, _SEVERITY_STYLES.get(advisory.severity, ""))]
+    cells = [(advisory.severity.value, 8, SEVERITY_STYLES.get(advisory.severity, ""))]
     headline = f"{prefix}{advisory.title} ({'; '.join(filter(None, marks))})"
     page.row([*cells, (advisory.id, 19, "bold")], headline)
     page.line(finding.reason, 12 if page.width < 63 else 33, "dim")
@@ -190,8 +207,9 @@ def _write_folded(page: Page, leading: Sequence[Finding], others: Sequence[Findi
             severities = Counter(f.advisory.severity for f in group)
             text = ", ".join(f"{severities[s]} {s}" for s in Severity if severities[s])
             page.row(
-                [(f"{len(group)} {_name(verdict)}", 16, _VERDICT_STYLES.get(verdict, ""))], text
+                [(f"{len(group)} {verdict_name(verdict)}", 16, VERDICT_STYLES.get(verdict, ""))],
+                text,
             )
     for name in dict.fromkeys(f.component.name for f in others):
         own = [f for f in others if f.component.name == name]
-        page.row([(f"{len(own)} in {title(name)}", 16, "")], _tally(own))
+        page.row([(f"{len(own)} in {title(name)}", 16, "")], tally(own))

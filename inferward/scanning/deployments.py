@@ -1,104 +1,103 @@
-"""From an opened image and its launch to deployments."""
+"""From the servers of a launch to deployments."""
 
 import hashlib
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from inferward.domain.component import Component
 from inferward.domain.deployment import Deployment, ImageIdentity
-from inferward.domain.launch import Launch, Options
-from inferward.domain.missing import Missing
-from inferward.domain.model import Model
-from inferward.inventory.cache import Cache
-from inferward.inventory.detectors.registry import detect_components
-from inferward.inventory.images.filesystem import FileSystem
-from inferward.inventory.images.image import ImageConfig
-from inferward.inventory.images.layer import LayerIndex
-from inferward.inventory.images.sources import Opened, stable_name
-from inferward.inventory.launch.process import Process, Server
-from inferward.inventory.launch.reading import Overrides, read_servers
-from inferward.inventory.launch.remembered import remembered
-from inferward.inventory.model import served_model
-from inferward.inventory.serving import choose_serving, leading_engine, version_served
+from inferward.domain.origin import Place
+from inferward.domain.surroundings import Surroundings
+from inferward.domain.text import decode
+from inferward.inventory.images.reference import Reference
+from inferward.inventory.launch.redaction import Redactor
+from inferward.inventory.launch.volume_files import LocalFiles
+from inferward.inventory.model import ModelFinder
+from inferward.inventory.served_models import ServedModels
+from inferward.inventory.serving import leading_engine, version_served
+from inferward.inventory.workloads.places import flag_places
+from inferward.inventory.workloads.workload import Excerpt, Workload
+from inferward.scanning.contents import Contents, Reading
 from inferward.settings import Settings
-
-_ENGINES_BY_IMAGE_NAME = {
-    "litellm": "litellm",
-    "ollama": "ollama",
-    "sglang": "sglang",
-    "text-generation-inference": "tgi",
-    "tritonserver": "triton",
-    "vllm": "vllm",
-    r"llama[.-]?cpp": "llama.cpp",
-}
 
 
 @dataclass(frozen=True)
 class Inventory:
     settings: Settings
-    cache: Cache
-    overrides: Overrides
-    model: Model | None = None
+    models: ModelFinder
+    served: ServedModels
 
-    def deployments(self, opened: Opened) -> list[Deployment]:
-        files, config, given = opened.files, opened.config, self.overrides
-        found = detect_components(files, config.env)
-
-        def version_of(engine: str, process: Process) -> str | None:
-            return version_served(choose_serving(found, engine, process, files), engine)
-
-        inputs = (config.words, config.entrypoint, list(config.env), config.working_dir)
-        servers = remembered(
-            self.cache,
-            files,
-            (*inputs, given.arguments, given.entrypoint, given.env),
-            lambda: read_servers(files, config, given, leading_engine(found), version_of),
+    def of_image(self, contents: Contents, readings: Sequence[Reading]) -> list[Deployment]:
+        opened = contents.opened
+        stable_id, name = (
+            f"{opened.kind}/{opened.stable_name.lstrip('/')}",
+            opened.identity.reference,
         )
         return [
-            self._deployment(opened, s, choose_serving(found, s.engine, s.process, files), suffix)
-            for s, suffix in _with_suffixes(servers)
+            self._deployment(contents, reading, stable_id + suffix, f"{name}{suffix}", None)
+            for reading, suffix in _with_suffixes(readings)
         ]
 
-    def out_of_reach(self, target: str, why: Missing) -> list[Deployment]:
-        """An image that could not be read: its name hints at the engine, and nothing else."""
-        name = stable_name(target)
-        names = _ENGINES_BY_IMAGE_NAME.items()
-        hinted = next((engine for pattern, engine in names if re.search(pattern, name)), None)
-        files = FileSystem([], lambda layer, request: LayerIndex())
-        servers = read_servers(files, ImageConfig(), self.overrides, hinted, lambda *_: None)
-        opened = Opened("image", name, ImageIdentity(target), files, unseen=why)
-
-        def widened(options: Options) -> Options:
-            return replace(options, rest=options.rest or why)
-
-        deployments = []
-        for read, suffix in _with_suffixes(servers):
-            engine, launch = read.engine or hinted, read.launch
-            # The image's own entry point and variables could set whatever the launch does not.
-            flags, env, switches = map(widened, (launch.flags, launch.env, launch.python_flags))
-            server = Server(engine, Launch(launch.program, flags, env, switches), read.process)
-            components = (Component(engine, None, missing=why),) if engine else ()
-            deployments.append(self._deployment(opened, server, components, suffix))
-        return deployments
+    def of_workload(
+        self, workload: Workload, contents: Contents, readings: Sequence[Reading]
+    ) -> Iterator[Deployment]:
+        invocation = workload.invocation
+        variables = {name: value.word.text for name, value in invocation.env.items()}
+        redactor = Redactor([variables, {"": " ".join(invocation.words)}])
+        owner, environment = (
+            next((redactor.text(workload.labels[k]) for k in keys if workload.labels.get(k)), None)
+            for keys in (self.settings.owner_labels, self.settings.environment_labels)
+        )
+        for reading, suffix in _with_suffixes(readings):
+            names = (workload.id + suffix, workload.name + suffix)
+            deployment = self._deployment(contents, reading, *names, workload)
+            launch = deployment.launch
+            excerpts = (*_mounted_excerpts(reading), *workload.excerpts)
+            yield replace(
+                deployment,
+                image=shown_image(deployment.image, workload.image.reference),
+                launch=replace(launch, notes=(*map(redactor.text, workload.notes), *launch.notes)),
+                origin=workload.origin,
+                surroundings=_surroundings(workload, contents.opened.config.user, redactor),
+                owner=owner,
+                environment=environment,
+                places={**workload.places, **flag_places(launch, excerpts, workload.places)},
+            )
 
     def _deployment(
-        self, opened: Opened, server: Server, components: tuple[Component, ...], suffix: str
+        self,
+        contents: Contents,
+        reading: Reading,
+        stable_id: str,
+        name: str,
+        workload: Workload | None,
     ) -> Deployment:
+        opened, server, components = contents.opened, reading.server, reading.components
         engine, launch = server.engine or leading_engine(components), server.launch
-        model = served_model(
-            replace(server, engine=engine), opened.files, self.model, self.settings
+
+        def ask() -> str | None:
+            if not (workload and workload.address):
+                return None
+            version = version_served(components, "vllm")
+            return self.served.root(workload.address, launch, version, workload.origin.cluster)
+
+        model = self.models.served_model(
+            replace(server, engine=engine), reading.files, (stable_id, name), ask
         )
-        content = opened.identity.digest or [(c.name, c.version) for c in components]
+        content = opened.identity.digest or (
+            [(c.name, c.version) for c in components]
+            if contents.is_read
+            else opened.identity.reference
+        )
         revision = ascii((content, launch.program, launch.flags.values, launch.env.values))
+        flags = replace(launch.flags, rest=launch.flags.rest or reading.open_flags)
         return Deployment(
-            id=f"{opened.kind}/{opened.stable_name.lstrip('/')}{suffix}",
-            name=opened.identity.reference + suffix,
+            id=stable_id,
+            name=name,
             engine=engine,
             image=opened.identity,
-            components=tuple(sorted(components, key=lambda c: _order(c, engine))),
-            launch=launch,
+            components=components,
+            launch=replace(launch, flags=flags),
             model=model,
             unseen=opened.unseen or next(iter(server.process.replaced.values()), None),
             system_unseen=opened.system_unseen,
@@ -106,18 +105,47 @@ class Inventory:
         )
 
 
-def _with_suffixes(servers: list[Server]) -> Iterator[tuple[Server, str]]:
+def shown_reference(reference: str | None) -> str | None:
+    """What is no reference may be an address with a password."""
+    if reference is None or Reference.parse(reference):
+        return reference
+    return Redactor().text(reference)
+
+
+def shown_image(identity: ImageIdentity, reference: str | None) -> ImageIdentity:
+    return replace(identity, reference=shown_reference(reference))
+
+
+def _with_suffixes(readings: Sequence[Reading]) -> Iterator[tuple[Reading, str]]:
     """What tells a launch's servers apart in their ids and names; nothing for a lone one."""
     seen: Counter[str] = Counter()
-    for server in servers:
-        name = server.launch.program or server.engine or "other"
+    for reading in readings:
+        name = reading.server.launch.program or reading.server.engine or "other"
         seen[name] += 1
         suffix = f"/{name}" + (f"-{seen[name]}" if seen[name] > 1 else "")
-        yield server, suffix if len(servers) > 1 else ""
+        yield reading, suffix if len(readings) > 1 else ""
 
 
-def _order(component: Component, engine: str | None) -> tuple[object, ...]:
-    """The engine first, then other products, then packages; a serving copy before an unused one."""
-    is_package = component.python_package and not component.is_engine
-    is_own = component.is_engine and component.name == engine
-    return (not is_own, is_package, not component.is_engine, component.name, not component.serving)
+def _mounted_excerpts(reading: Reading) -> Iterator[Excerpt]:
+    """The files of this machine that the launch read through a mount."""
+    for path, content in reading.files.asked.items():
+        held = reading.files.volume_at(path)
+        is_text = isinstance(content, bytes) and not path.endswith("config.json")
+        if held and is_text and isinstance(held[0].files, LocalFiles):
+            assert isinstance(content, bytes)
+            yield Excerpt(Place(str(held[0].files.root / held[1]), 1), decode(content))
+
+
+def _surroundings(workload: Workload, image_user: str | None, redactor: Redactor) -> Surroundings:
+    given = workload.surroundings
+    user = given.privileges.user or ("root" if image_user == "" else image_user)
+    mounts = (volume.mount for volume in workload.invocation.volumes or ())
+    return replace(
+        given,
+        privileges=replace(given.privileges, user=user),
+        mounts=tuple(replace(m, source=m.source and redactor.text(m.source)) for m in mounts),
+        health_checks=tuple(
+            replace(check, target=check.target and redactor.text(check.target))
+            for check in given.health_checks
+        ),
+    )

@@ -31,6 +31,10 @@ class ImageConfig:
     cmd: tuple[str, ...] = field(default=(), repr=False)
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     working_dir: str = "/"
+    #: None where it is not known; "" for root.
+    user: str | None = None
+    #: The configuration's own digest, which engines call the image's id.
+    digest: str | None = None
 
     @property
     def words(self) -> tuple[str, ...]:

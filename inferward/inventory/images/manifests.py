@@ -5,7 +5,7 @@ import json
 import platform as host
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from inferward.domain.errors import BadInputError
@@ -103,7 +103,8 @@ def resolve(document: Document, fetch: Fetch, wanted: Platform | None) -> Resolv
         for layer in field(document, "layers", list)
         for digest in [checked_digest(field(layer, "digest", str))]
     )
-    return resolved(config, layers, wanted)
+    found = resolved(config, layers, wanted)
+    return replace(found, config=replace(found.config, digest=descriptor["digest"]))
 
 
 def resolved(config: Document, layers: tuple[Layer, ...], wanted: Platform | None) -> Resolved:
@@ -205,4 +206,5 @@ def _image_config(document: Document) -> ImageConfig:
         cmd=texts("Cmd"),
         env=dict(pair.split("=", 1) for pair in texts("Env") if "=" in pair),
         working_dir=normalised(field(config, "WorkingDir", str, "/")),
+        user=str(config.get("User") or ""),
     )

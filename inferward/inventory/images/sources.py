@@ -1,10 +1,12 @@
 """Recognise what a target is, and open it."""
 
 import os
-import sys
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from inferward.domain.deployment import ImageIdentity
 from inferward.domain.errors import BadInputError, InferwardError
@@ -20,13 +22,19 @@ from inferward.inventory.images.reference import Reference
 from inferward.inventory.images.saved import open_saved
 from inferward.inventory.images.stores import archive_store, folder_store, no_archive
 from inferward.inventory.images.streamed import StreamedStore
-from inferward.inventory.images.streams import CHUNK, Chunks, file_chunks, is_compressed
+from inferward.inventory.images.streams import Chunks, file_chunks, is_compressed
 from inferward.settings import Settings
+
+if TYPE_CHECKING:
+    from inferward.inventory.images.credentials import Credentials
+    from inferward.net import Client
 
 ENGINE_PREFIX = "docker-daemon:"
 REGISTRY_PREFIX = "registry://"
 _SAVED_PREFIXES = ("oci:", "oci-archive:", "docker-archive:", "dir:")
-_ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.zst", ".tar.xz", ".yaml", ".yml", ".json")
+_FILE_SUFFIXES = tuple(
+    ".tar .tar.gz .tgz .tar.zst .tar.xz .yaml .yml .json .service .container .sh".split()
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,20 @@ class Opened:
     system_unseen: Missing | None = None
 
 
+class Connections:
+    """One HTTP client for a whole scan, made when it is first needed, since that is slow."""
+
+    def __init__(self, settings: Settings, resources: ExitStack) -> None:
+        self._settings = settings
+        self._resources = resources
+
+    @cached_property
+    def client(self) -> "Client":
+        from inferward.net import Client
+
+        return self._resources.enter_context(closing(Client(self._settings)))
+
+
 @dataclass(frozen=True)
 class Sources:
     settings: Settings
@@ -50,21 +72,38 @@ class Sources:
     #: Closes connections, once nothing more is to be read.
     resources: ExitStack
     platform: Platform | None = None
+    connections: Connections | None = None
+    #: The targets that can be read only once, such as standard input.
+    piped: Mapping[str, Chunks] = field(default_factory=dict)
 
     def open(self, target: str, request: Request) -> Opened:
-        try:
-            path, tag = _local_path(target)
-            if path and path.is_dir() and not _is_saved_image(path):
+        with _translated():
+            path, tag = local_path(target)
+            if path and path.is_dir() and not is_saved_image(path):
                 return _open_folder(target, path, request)
-            if path or target == "-":
-                image = self._saved(target, path, tag, request)
-                name = f"{path.resolve()}{f':{tag}' if tag else ''}" if path else "-"
-            else:
-                image, name = self._named(target), stable_name(target)
+            if not (path or target in self.piped):
+                return self.merged(self._named(target), target, request)
+            opened = self.merged(self._saved(target, path, tag, request), target, request)
+        name = f"{path.resolve()}{f':{tag}' if tag else ''}" if path else target
+        return replace(opened, stable_name=name)
+
+    def merged(self, image: Image, name: str, request: Request) -> Opened:
+        with _translated():
             files = merge(image, request.naming(image.config.words), self.cache, self.progress)
-        except OSError as error:
-            raise BadInputError(f"cannot read {error.filename or 'it'}: {error.strerror}") from None
-        return Opened("image", name, image.identity, files, image.config)
+        return Opened("image", stable_name(name), image.identity, files, image.config)
+
+    def from_engine(self, name: str) -> Image:
+        from inferward.inventory.images.engine import open_engine
+
+        return open_engine(name, self.platform, self.settings, self.resources)
+
+    def from_registry(self, name: str, credentials: Sequence["Credentials"] = ()) -> Image:
+        from inferward.inventory.images.registry import open_registry
+
+        if (reference := Reference.parse(name)) is None:
+            raise BadInputError("it is no image reference")
+        client = (self.connections or Connections(self.settings, self.resources)).client
+        return open_registry(client, name, reference, self.platform, credentials)
 
     def _saved(self, target: str, path: Path | None, tag: str | None, request: Request) -> Image:
         if path and path.is_dir():
@@ -72,7 +111,7 @@ class Sources:
         if path and path.is_file() and not is_compressed(b"".join(file_chunks(path, size=16))):
             return open_saved(archive_store(path), target, tag, self.platform)
         store = StreamedStore(
-            lambda: file_chunks(path) if path else _standard_input(),
+            lambda: file_chunks(path) if path and target not in self.piped else self.piped[target],
             once=not (path and path.is_file()),
         )
         store.load(request, self.progress)
@@ -80,30 +119,36 @@ class Sources:
 
     def _named(self, target: str) -> Image:
         """As `docker run` does, take the local engine's image before the registry's."""
-        from inferward.inventory.images.engine import open_engine
-        from inferward.inventory.images.registry import open_registry
-        from inferward.net import Client
-
-        name = target.removeprefix(ENGINE_PREFIX).removeprefix(REGISTRY_PREFIX)
-        reference = Reference.parse(name)
+        name = bare_name(target)
         if target.startswith(ENGINE_PREFIX):
-            return open_engine(name, self.platform, self.settings, self.resources)
-        if reference is None or name.endswith(_ARCHIVE_SUFFIXES):
+            return self.from_engine(name)
+        if Reference.parse(name) is None or name.endswith(_FILE_SUFFIXES):
             raise BadInputError("there is no such file or folder, and it is no image reference")
         if name == target:
             with suppress(InferwardError):
-                return open_engine(name, self.platform, self.settings, self.resources)
-        client = self.resources.enter_context(closing(Client(self.settings)))
-        return open_registry(client, name, reference, self.platform)
+                return self.from_engine(name)
+        return self.from_registry(name)
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BadInputError(f"cannot read {error.filename or 'it'}: {error.strerror}") from None
+
+
+def bare_name(target: str) -> str:
+    return target.removeprefix(ENGINE_PREFIX).removeprefix(REGISTRY_PREFIX)
 
 
 def stable_name(target: str) -> str:
-    name = target.removeprefix(ENGINE_PREFIX).removeprefix(REGISTRY_PREFIX)
+    name = bare_name(target)
     reference = Reference.parse(name)
     return f"{reference.registry}/{reference.repository}" if reference else name
 
 
-def _local_path(target: str) -> tuple[Path | None, str | None]:
+def local_path(target: str) -> tuple[Path | None, str | None]:
     """An existing path, and the image's name in it where the target reads PATH:NAME."""
     if os.path.exists(target):
         return Path(target), None
@@ -112,14 +157,14 @@ def _local_path(target: str) -> tuple[Path | None, str | None]:
     for end in (len(rest), *(at for at, letter in enumerate(rest) if letter in ":@")):
         path = Path(rest[:end])
         # A checkout called `vllm` must not be taken for the image `vllm:dev`.
-        if end and (_is_saved_image(path) or os.path.isfile(path) or (prefix and path.is_dir())):
+        if end and (is_saved_image(path) or os.path.isfile(path) or (prefix and path.is_dir())):
             return path, rest[end + 1 :] or None
     if prefix:
         raise BadInputError("there is no such file or folder")
     return None, None
 
 
-def _is_saved_image(path: Path) -> bool:
+def is_saved_image(path: Path) -> bool:
     def has(*names: str) -> bool:
         return any(os.path.exists(path / name) for name in names)
 
@@ -143,12 +188,3 @@ def _open_folder(target: str, path: Path, request: Request) -> Opened:
     machine = Missing("the programs of the machine around this environment", "scan its root folder")
     config = ImageConfig(env={"PATH": f"{path.resolve()}/bin"})
     return replace(opened, config=config, system_unseen=machine)
-
-
-def _standard_input() -> Chunks:
-    if sys.stdin is None or sys.stdin.isatty():
-        raise BadInputError("nothing is piped in; try `docker save IMAGE | inferward scan -`")
-    # Unbuffered, since a thread that holds the buffer's lock would abort Python's exit.
-    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stream:
-        while chunk := stream.read(CHUNK):
-            yield chunk

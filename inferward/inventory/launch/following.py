@@ -8,10 +8,10 @@ from functools import cached_property
 
 from inferward.domain.launch import Program
 from inferward.domain.missing import Missing
-from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.images.readers import Fact
-from inferward.inventory.launch import programs
+from inferward.inventory.launch import no_servers, programs
 from inferward.inventory.launch.installs import after_install
+from inferward.inventory.launch.mounted import Mounted
 from inferward.inventory.launch.mounts import program_doubts, python_doubts
 from inferward.inventory.launch.prefixes import after_env, after_wrapper
 from inferward.inventory.launch.python_command import read_python_command
@@ -64,7 +64,7 @@ class Start:
 
 
 class Follower:
-    def __init__(self, files: FileSystem, own_path: str = "") -> None:
+    def __init__(self, files: Mounted, own_path: str = "") -> None:
         """`own_path` is the image's PATH."""
         self._files = files
         self._own_path = own_path
@@ -76,9 +76,9 @@ class Follower:
         #: Why the launch was not followed to its end.
         self.given_up: Missing | None = None
 
-    def follow(self, command: Sequence[str], state: State) -> list[State]:
+    def follow(self, command: Sequence[Field], state: State) -> list[State]:
         try:
-            return self.spawn(fields_of(command), state, True)
+            return self.spawn(command, state, True)
         except (TooComplexError, RecursionError) as error:
             cause = error if isinstance(error, TooComplexError) else "nests too deeply"
             why = Missing(f"what the launch's script does, which {cause}", GIVE_COMMAND)
@@ -120,8 +120,10 @@ class Follower:
             name = "llama-server"
         if found := programs.server_of(name, arguments):
             return self._start(Start(found[0], tuple(found[1]), state, path))
+        if no_servers.starts_no_server(name, arguments):
+            return [_ran(state.touching(written_by(name, arguments, state)))]
         if path is None and ("/" in word.text or name.endswith(".sh")):
-            return self._unreadable(commands.absent_script(fields[0]), state)
+            return self._absent(fields[0], state)
         return self._opaque(name, _unread(name), arguments, state)
 
     @cached_property
@@ -164,7 +166,7 @@ class Follower:
             return commands.evaluate_fields(self._shell, words[:1], inside)
         text = commands.read_script(self._files, words[0], state)
         if isinstance(text, Missing):
-            return self._unreadable(text, state)
+            return self._absent(words[0], state, text)
         script = state.absolute(words[0].word.text) or ""
         inside = replace(state, script=script, name=script, arguments=tuple(words[1:]))
         return self._shell.run_text(text, inside)
@@ -177,7 +179,7 @@ class Follower:
         if command.script:
             script = state.absolute(command.script.known) if command.script.known else None
             if not (script and self._files.is_file(script)):
-                return self._unreadable(commands.absent_script(command.script), state)
+                return self._absent(command.script, state)
             inside = re.search(r"-packages/(.+)\.py$", script)
             fact = None if inside else describe_program(self._files, script, state)
             module = inside[1].replace("/", ".") if inside else (fact or {}).get("module")
@@ -197,6 +199,8 @@ class Follower:
             state = state.replacing("*", why)
         # It can also write a file that it is not given, such as the server's configuration.
         state = state.touching("*")
+        if no_servers.is_plain_python(command.module, command.code):
+            return [_ran(state.touching(written_by("python", rest, state)))]
         why = _unread(name or module or "Python")
         return self._opaque("python", why, rest, state, may_serve=last or state.in_background)
 
@@ -210,6 +214,14 @@ class Follower:
             raise TooComplexError(f"starts more than {_MAX_STARTS} servers")
         servers = tuple(dict.fromkeys((*state.servers, start.identity)))
         return [_ran(replace(state, servers=servers))]
+
+    def _absent(self, script: Field, state: State, why: Missing | None = None) -> list[State]:
+        path = state.absolute(script.known) if script.known else None
+        mounted = self._files.content(path) if path and self._files.volume_at(path) else None
+        why = why or (mounted if isinstance(mounted, Missing) else commands.absent_script(script))
+        if no_servers.is_known_script(script.word.text):
+            return [_ran(state.replacing("*", why).touching("*"))]
+        return self._unreadable(why, state)
 
     def _unreadable(self, why: Missing, state: State) -> list[State]:
         state = state.replacing("*", why).touching("*")

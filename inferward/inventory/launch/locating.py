@@ -6,14 +6,16 @@ from dataclasses import replace
 
 from inferward.domain.component import NATIVE_ENGINES
 from inferward.domain.missing import Missing
-from inferward.inventory.images.filesystem import FileSystem
+from inferward.inventory.detectors.cpython import VENV
+from inferward.inventory.launch import mounted_code
 from inferward.inventory.launch.following import Start
+from inferward.inventory.launch.mounted import Mounted
 from inferward.inventory.launch.mounts import absent_folder, python_doubts
 from inferward.inventory.launch.process import Process
 from inferward.inventory.launch.shell.state import State
 
 
-def process_of(start: Start, files: FileSystem, working_dir: str) -> Process:
+def process_of(start: Start, files: Mounted, working_dir: str) -> Process:
     """`working_dir` is the image's own."""
     state, python = start.state, start.python
     switches = set(python.switches if python else "")
@@ -28,6 +30,8 @@ def process_of(start: Start, files: FileSystem, working_dir: str) -> Process:
         doubts += _overwritten(start.program.engine, state, files)
     if doubts:
         replaced.setdefault("*", doubts[0])
+    for name, why in _mounted(start, [*filter(None, first)], files) if files.volumes else ():
+        replaced.setdefault(name, why)
     search = state.value("PATH")
     moved = (search and search.missing) or _value(state, "PYTHONHOME", "PYTHONUSERBASE")
     folders = (posixpath.dirname(path) for path in files.find(r"config\.json") if state.touched)
@@ -54,7 +58,7 @@ def agreed_process(processes: Sequence[Process]) -> Process:
     )
 
 
-def _elsewhere(start: Start, files: FileSystem, working_dir: str) -> Iterator[Missing]:
+def _elsewhere(start: Start, files: Mounted, working_dir: str) -> Iterator[Missing]:
     folder = start.state.folder
     # `python -m` imports from the working folder first.
     is_module = start.python and not start.executable
@@ -64,7 +68,30 @@ def _elsewhere(start: Start, files: FileSystem, working_dir: str) -> Iterator[Mi
         yield _changed(start.executable)
 
 
-def _overwritten(engine: str, state: State, files: FileSystem) -> Iterator[Missing]:
+def _mounted(start: Start, first: list[str], files: Mounted) -> Iterator[tuple[str, Missing]]:
+    """`first` is what comes before the interpreter's own folders on the import path."""
+    state, python, engine = start.state, start.python, start.program.engine
+    doubts = list(mounted_code.library_mounts(state, files)) if engine in NATIVE_ENGINES else []
+    if start.executable and files.volume_at(start.executable):
+        doubts.append(mounted_code.mounted_over(start.executable))
+    if python or engine not in NATIVE_ENGINES:
+        package = "llama_cpp" if engine == "llama.cpp" else engine
+        yield from mounted_code.package_mounts(package, files)
+        doubts += (why for f in first for why in mounted_code.import_mounts(f, package, files))
+        home = posixpath.dirname(posixpath.dirname(python.path or "")) if python else ""
+        is_isolated = python and {"s", "I"} & set(python.switches)
+        if not (is_isolated or _value(state, "PYTHONNOUSERSITE") or _is_closed(home, files)):
+            doubts += mounted_code.user_site_mounts(state, files)
+    yield from (("*", why) for why in doubts)
+
+
+def _is_closed(prefix: str, files: Mounted) -> bool:
+    """A virtual environment ignores the user's packages, unless it shares the system's."""
+    config = files.fact(VENV, f"{prefix}/pyvenv.cfg") if prefix else None
+    return bool(config and not config["system"])
+
+
+def _overwritten(engine: str, state: State, files: Mounted) -> Iterator[Missing]:
     for folder in files.find(engine) if state.touched else ():
         inside = any(path.startswith(f"{folder}/") for path in state.touched)
         if files.is_file(f"{folder}/__init__.py") and (inside or state.may_have_written(folder)):

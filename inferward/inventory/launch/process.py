@@ -30,3 +30,5 @@ class Server:
     engine: str | None
     launch: Launch
     process: Process = field(default_factory=Process)
+    #: Whether the command was followed to its end, and starts no server.
+    is_idle: bool = False

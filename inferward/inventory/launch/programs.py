@@ -87,7 +87,17 @@ def is_program_name(name: str) -> bool:
     return any(name in names for names in known) or is_script or bool(PYTHON.fullmatch(name))
 
 
-def holds_server_command(text: str) -> bool:
+#: What shows a server's command inside other text, and that server's engine.
+_SIGNS = {
+    **{" ".join(w) + ("" if len(w) > 1 else " -"): p.engine for w, p in _COMMANDS.items()},
+    **{m: p.engine if isinstance(p, Program) else p for m, p in MODULES.items() if "." in m},
+}
+
+
+def engine_in_command(text: str) -> str | None:
     """For the arguments of a program that is not understood, such as `su -c` or `srun`."""
-    commands = (" ".join(words) + ("" if len(words) > 1 else " -") for words in _COMMANDS)
-    return any(sign in text for sign in (*commands, *(m for m in MODULES if "." in m)))
+    return next((engine for sign, engine in _SIGNS.items() if sign in text), None)
+
+
+def holds_server_command(text: str) -> bool:
+    return engine_in_command(text) is not None

@@ -1,22 +1,31 @@
 """Read a container's launch: which servers it starts, with secrets removed."""
 
 import posixpath
+import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 
 from inferward.domain.launch import MODEL_FLAGS, Launch, Program
 from inferward.domain.missing import Missing
-from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.images.image import ImageConfig
-from inferward.inventory.launch import programs, settling
+from inferward.inventory.launch import no_servers, programs, settling
 from inferward.inventory.launch.following import Follower, Start
+from inferward.inventory.launch.invocation import Invocation
 from inferward.inventory.launch.locating import agreed_process, process_of
+from inferward.inventory.launch.mounted import Mounted
+from inferward.inventory.launch.mounted_code import package_mounts
 from inferward.inventory.launch.mounts import python_doubts
 from inferward.inventory.launch.process import Process, Server
 from inferward.inventory.launch.redaction import Redactor
 from inferward.inventory.launch.scripts import find_program
-from inferward.inventory.launch.shell.state import GIVE_COMMAND, State
+from inferward.inventory.launch.shell.state import (
+    GIVE_COMMAND,
+    Field,
+    State,
+    fields_of,
+    unresolved,
+)
 
 NO_LAUNCH = Missing("the server's launch", "give its arguments after --")
 _NO_SERVER = Missing("the server's launch, since this command starts none", GIVE_COMMAND)
@@ -25,24 +34,14 @@ _NO_SERVER = Missing("the server's launch, since this command starts none", GIVE
 VersionOf = Callable[[str, Process], str | None]
 
 
-@dataclass(frozen=True)
-class Overrides:
-    """What `docker run` would be given. All of it may hold secrets."""
-
-    #: Replaces the image's Cmd. None is no launch at all; an empty one keeps the Cmd.
-    arguments: tuple[str, ...] | None = field(default=None, repr=False)
-    entrypoint: str | None = field(default=None, repr=False)
-    env: Mapping[str, str] = field(default_factory=dict, repr=False)
-
-    @property
-    def words(self) -> tuple[str, ...]:
-        return (self.entrypoint or "", *(self.arguments or ()), *self.env.values())
+#: An image's variables that say where its programs are. No runner's unseen ones are taken to.
+_PLACES = re.compile(r"PATH|HOME|PYTHON(PATH|HOME|USERBASE)|LD_\w+|VIRTUAL_ENV|BASH_ENV|IFS")
 
 
 def read_servers(
-    files: FileSystem,
+    files: Mounted,
     config: ImageConfig,
-    overrides: Overrides,
+    invocation: Invocation,
     engine: str | None,
     version_of: VersionOf,
 ) -> list[Server]:
@@ -50,8 +49,8 @@ def read_servers(
 
     `engine` is the image's, and takes arguments that come without any command.
     """
-    state = State.initial({**config.env, **overrides.env}, config.working_dir)
-    command, notes = _command(files, config, overrides, engine, state)
+    state = _initial_state(config, invocation)
+    command, notes = _command(files, config, invocation, engine, state)
     follower = Follower(files, config.env.get("PATH", ""))
     ends = follower.follow(command, state) if command else [state]
     starts: dict[tuple[Program, int], list[Start]] = defaultdict(list)
@@ -62,18 +61,20 @@ def read_servers(
         _server(group, files, config.working_dir, version_of, redactor) for group in starts.values()
     ]
 
-    def unknown(engine: str | None, why: Missing) -> Server:
+    def unknown(known: str | None, why: Missing) -> Server:
         replaced = {name: cause for end in ends for name, cause in end.replaced.items()}
         if doubt := next(python_doubts(state, files), None):
             replaced.setdefault("*", doubt)
+        replaced = (
+            dict(package_mounts(engine, files) if engine and files.volumes else ()) | replaced
+        )
         launch = Launch.unknown(why, settling.environment_of(state).values)
-        return Server(engine, launch, Process(replaced=replaced))
+        return Server(known, launch, Process(replaced=replaced), is_idle=why is _NO_SERVER)
 
     # A path that ends well without a known server may have run one that is not known.
     unserved = (e.unread for e in ends if e.unread and not e.servers and e.succeeded is not False)
     instead = follower.given_up or next(unserved, None)
-    given = overrides.arguments is not None or overrides.entrypoint is not None
-    if not command or not (given or any(_names_model(server.launch) for server in servers)):
+    if not command or not (invocation.is_launch or any(_names_model(s.launch) for s in servers)):
         servers = [unknown(servers[0].engine if servers else None, NO_LAUNCH)]
     elif not servers:
         servers = [unknown(None, instead or next(iter(follower.others), _NO_SERVER))]
@@ -84,37 +85,66 @@ def read_servers(
     return [_redacted(server, notes, redactor) for server in servers]
 
 
+def _initial_state(config: ImageConfig, invocation: Invocation) -> State:
+    state = State.initial(config.env, invocation.working_dir or config.working_dir)
+    variables = dict(state.variables)
+    if why := invocation.open_variables:
+        overridable = (name for name in config.env if not _PLACES.fullmatch(name))
+        variables |= {name: (unresolved(config.env[name], why),) for name in overridable}
+    return replace(
+        state,
+        variables=variables | {name: (value,) for name, value in invocation.env.items()},
+        exported=state.exported.union(invocation.env),
+        folder=State.initial({}, config.working_dir).absolute(state.folder or "/"),
+        open_variables=why,
+        keeps_imports=True,
+        replaced=invocation.replaced,
+    )
+
+
 def _variables(state: State) -> dict[str, str]:
     return {name: word.text for name in state.variables if (word := state.value(name))}
 
 
 def _command(
-    files: FileSystem, config: ImageConfig, overrides: Overrides, engine: str | None, state: State
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The words that would be run, by Docker's rules, and a note on what was assumed."""
-    entrypoint, cmd = config.entrypoint, config.cmd
-    if overrides.entrypoint is not None:
-        entrypoint, cmd = (overrides.entrypoint,) if overrides.entrypoint else (), ()
-    command = (*entrypoint, *(overrides.arguments or cmd))
-    if entrypoint or not overrides.arguments or engine is None:
+    files: Mounted, config: ImageConfig, invocation: Invocation, engine: str | None, state: State
+) -> tuple[tuple[Field, ...], tuple[str, ...]]:
+    """The words that would be run, and a note on what was assumed."""
+    entrypoint, cmd = fields_of(config.entrypoint), fields_of(config.cmd)
+    if invocation.entrypoint is not None:
+        entrypoint, cmd = invocation.entrypoint, ()
+    command = (*entrypoint, *(cmd if invocation.arguments is None else invocation.arguments))
+    if entrypoint or not invocation.arguments or engine is None:
         return command, ()
-    name = posixpath.basename(command[0])
-    if programs.is_program_name(name) or (
-        find_program(files, command[0], state) and not name.endswith(".gguf")
-    ):
+    arguments = arguments_for(engine, command)
+    first = command[0].word.text
+    if arguments is None or (find_program(files, first, state) and not first.endswith(".gguf")):
         return command, ()
     usual = programs.USUAL_COMMANDS[engine]
-    arguments = command[1:] if command[0] == usual[-1] else command
-    # A model is followed by a flag or by nothing. Anything else is a program that is mounted.
-    if len(arguments) > 1 and not any(word.startswith("-") for word in arguments[:2]):
-        return command, ()
     note = f"There is no entry point, so the arguments were read as those of `{' '.join(usual)}`."
-    return (*usual, *arguments), (note,)
+    return (*fields_of(usual), *arguments), (note,)
+
+
+def arguments_for(engine: str, words: tuple[Field, ...]) -> tuple[Field, ...] | None:
+    """These words as arguments of the engine's usual command; None where they are a command."""
+    if not words:
+        return words
+    first, usual = words[0].word, programs.USUAL_COMMANDS[engine]
+    name = posixpath.basename(first.text)
+    if programs.is_program_name(name) or no_servers.starts_no_server(name, words[1:]):
+        return None
+    # llama.cpp's full image has a script that takes the tool's name first.
+    if first.text == usual[-1] or (engine == "llama.cpp" and first.text in ("--server", "-s")):
+        return words[1:]
+    # A model is followed by a flag or by nothing. Anything else is a program that is mounted.
+    leading = [word.word for word in words[:2]]
+    has_flag = any(word.text.startswith("-") or word.missing for word in leading)
+    return words if has_flag or len(words) == 1 else None
 
 
 def _server(
     starts: list[Start],
-    files: FileSystem,
+    files: Mounted,
     working_dir: str,
     version_of: VersionOf,
     redactor: Redactor,
@@ -136,16 +166,16 @@ def _names_model(launch: Launch) -> bool:
 
 def _redacted(server: Server, notes: tuple[str, ...], redactor: Redactor) -> Server:
     launch, process = server.launch, server.process
-    return Server(
-        server.engine,
-        replace(
+    return replace(
+        server,
+        launch=replace(
             launch,
             flags=redactor.options(launch.flags),
             env=redactor.options(launch.env),
             python_flags=redactor.options(launch.python_flags),
             notes=tuple(map(redactor.text, (*notes, *launch.notes))),
         ),
-        replace(
+        process=replace(
             process,
             replaced={name: redactor.missing(why) for name, why in process.replaced.items()},
         ),

@@ -10,24 +10,33 @@ from typing import Any
 from inferward.domain.launch import Launch, Options, Program
 from inferward.domain.missing import Missing
 from inferward.inventory.cache import Cache
-from inferward.inventory.images.filesystem import FileSystem
+from inferward.inventory.launch.mounted import Mounted
 from inferward.inventory.launch.process import Process, Server
+from inferward.inventory.launch.redaction import Redactor
 
 
 def remembered(
-    store: Cache, files: FileSystem, inputs: object, read: Callable[[], list[Server]]
+    store: Cache, files: Mounted, inputs: object, read: Callable[[], list[Server]]
 ) -> list[Server]:
     """`inputs` is all else that the reading depends on. Only its hash is stored."""
     if None in files.digests or not files.digests:
         return read()
     key = (files.digests, inputs, _code_version())
-    if (cached := store.get("launches", *key)) is not None:
-        return [_server(entry) for entry in cached]
-    before = files.content_reads
+    cached = store.get("launches", *key)
+    if cached and cached["mounted"] == _fingerprint(files, cached["paths"]):
+        return [_server(entry) for entry in cached["servers"]]
     servers = read()
-    if files.content_reads > before and not files.lost_content:
-        store.put("launches", *key, value=[asdict(server) for server in servers])
+    paths = list(files.asked)
+    # A path comes from the launch's words, and so may be a secret itself.
+    is_harmless = all(Redactor().text(path) == path for path in paths)
+    if files.content_reads and not files.lost_content and is_harmless:
+        entry = {"paths": paths, "mounted": _fingerprint(files, paths)}
+        store.put("launches", *key, value=entry | {"servers": [asdict(s) for s in servers]})
     return servers
+
+
+def _fingerprint(files: Mounted, paths: list[str]) -> str:
+    return hashlib.sha256(ascii([files.content(path) for path in paths]).encode()).hexdigest()
 
 
 @cache
@@ -58,6 +67,7 @@ def _server(entry: dict[str, Any]) -> Server:
             | {key: tuple(process[key]) for key in ("import_first", "rewritten")}
             | {"replaced": _reasons(process["replaced"])}
         ),
+        entry["is_idle"],
     )
 
 

@@ -13,6 +13,7 @@ from inferward.inventory.launch.llama_flags import parse_llama
 from inferward.inventory.launch.plain_flags import parse_plain
 from inferward.inventory.launch.shell.joining import BRANCH
 from inferward.inventory.launch.shell.state import State
+from inferward.inventory.launch.tgi_flags import with_variables
 from inferward.inventory.launch.vllm_flags import parse_vllm
 from inferward.inventory.launch.words import ParsedFlags, Word
 
@@ -51,7 +52,8 @@ def _flags(start: Start, env: Options, version: str | None, files: FileSystem) -
     if start.program.engine == "vllm":
         return parse_vllm(words, version, _file_reader(files, start.state), start.program)
     if start.program not in (Program.LLAMA_SERVER, Program.LLAMA_RPC):
-        return parse_plain(words)
+        parsed = parse_plain(words)
+        return with_variables(parsed, env) if start.program is Program.TGI else parsed
     parsed = parse_llama(words, env, version, start.program)
     build = parse_version("llama.cpp", version)
     inis = [path for path in files.find(r"config\.ini") if path.endswith("/llama.cpp/config.ini")]

@@ -91,6 +91,8 @@ class State:
     output: Text | None = field(default=None, repr=False)
     #: Why variables that are not listed may be set too.
     open_variables: Missing | None = None
+    #: Whether those are only the runner's, which are not taken to move Python's import path.
+    keeps_imports: bool = False
     #: Patterns of the paths that may have been written since the container started.
     #: `*` stands for one that is wholly unresolved.
     touched: frozenset[str] = frozenset()
@@ -133,7 +135,9 @@ class State:
             name: (unresolved(value[0].word.text if value else f"${name}", why, splits=True),)
             for name, value in self.variables.items()
         }
-        return replace(self, variables=doubted, open_variables=why, path_known=False)
+        return replace(
+            self, variables=doubted, open_variables=why, keeps_imports=False, path_known=False
+        )
 
     def value(self, name: str) -> Word | None:
         items = self.variables.get(name)

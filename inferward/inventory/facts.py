@@ -1,0 +1,90 @@
+"""What people vouch for: an image's upstream version, a model's config, a Secret's names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+
+from inferward.domain.component import Component
+from inferward.domain.model import Model
+from inferward.domain.vouch import Vouch
+from inferward.inventory.launch.invocation import HubModel
+
+
+@dataclass(frozen=True)
+class ImageFact:
+    digest: str
+    component: str
+    #: None where only fixes are vouched for.
+    upstream: str | None
+    fixes: tuple[str, ...]
+    vouch: Vouch
+
+    def applied(self, components: Sequence[Component]) -> list[Component]:
+        if not any(map(self._concerns, components)):
+            components = [*components, Component(self.component, None)]
+        return [self._vouched(c) if self._concerns(c) else c for c in components]
+
+    def _concerns(self, component: Component) -> bool:
+        return component.name == self.component and component.is_product
+
+    def _vouched(self, component: Component) -> Component:
+        component = replace(component, vouch=self.vouch, fixes=self.fixes)
+        if self.upstream is None:
+            return component
+        seen = component.version
+        note = f"its files say {seen}" if seen not in (None, self.upstream) else None
+        return replace(
+            component, version=self.upstream, missing=None, note=note, vendor_build=False
+        )
+
+
+@dataclass(frozen=True)
+class ModelFact:
+    #: Shell patterns, of the model's path or name and of the deployment's id or name.
+    path: str
+    deployment: str
+    source: Model | HubModel
+    vouch: Vouch
+
+
+@dataclass(frozen=True)
+class SecretFact:
+    name: str
+    #: None for every namespace.
+    namespace: str | None
+    variables: tuple[str, ...]
+    vouch: Vouch
+
+
+@dataclass(frozen=True)
+class Facts:
+    images: tuple[ImageFact, ...] = ()
+    models: tuple[ModelFact, ...] = ()
+    secrets: tuple[SecretFact, ...] = ()
+    #: Those that a scan has relied on, in order.
+    used: dict[Vouch, None] = field(default_factory=dict, compare=False)
+
+    def about_image(
+        self, digests: Sequence[str | None], components: Sequence[Component]
+    ) -> Sequence[Component]:
+        for fact in self.images:
+            if fact.digest in digests:
+                self.used[fact.vouch] = None
+                components = fact.applied(components)
+        return components
+
+    def about_model(self, path: str, deployment: Sequence[str]) -> ModelFact | None:
+        """The first that fits."""
+        for fact in self.models:
+            is_meant = any(fnmatchcase(name, fact.deployment) for name in deployment)
+            if is_meant and fnmatchcase(path.rstrip("/"), fact.path.rstrip("/")):
+                self.used[fact.vouch] = None
+                return fact
+        return None
+
+    def secret_keys(self, namespace: str | None, name: str) -> tuple[str, ...] | None:
+        for fact in self.secrets:
+            if fact.name == name and fact.namespace in (None, namespace or "default"):
+                self.used[fact.vouch] = None
+                return fact.variables
+        return None

@@ -1,0 +1,145 @@
+"""Read `--facts` files, strictly: a mistake is an error that names its line."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from inferward.domain import safe_yaml
+from inferward.domain.component import title
+from inferward.domain.errors import BadInputError
+from inferward.domain.located import Located
+from inferward.domain.missing import Missing
+from inferward.domain.model import Model
+from inferward.domain.origin import Place
+from inferward.domain.phrases import listed
+from inferward.domain.versions import parse_version
+from inferward.domain.vouch import Vouch
+from inferward.inventory.facts import Facts, ImageFact, ModelFact, SecretFact
+from inferward.inventory.images.manifests import DIGEST
+from inferward.inventory.launch.invocation import HubModel
+from inferward.inventory.model import REPOSITORY, read_model_folder
+from inferward.inventory.model_config import parse_config
+
+_SIGNATURE = ("vouched_by", "reason")
+
+
+@dataclass(frozen=True)
+class _Entry:
+    at: Located
+    fields: Mapping[str, Located]
+    #: The file's own `vouched_by`.
+    default_by: Located | None
+    folder: Path
+
+    def text(self, key: str) -> str | None:
+        return self.fields[key].text() if key in self.fields else None
+
+    def vouch(self, claim: str) -> Vouch:
+        by = self.fields.get("vouched_by", self.default_by)
+        if by is None:
+            raise self.at.error("say who vouches, with 'vouched_by' here or at the file's top")
+        place = Place(self.at.file, self.at.node.start_mark.line + 1)
+        return Vouch(claim, by.text(), place, self.text("reason"))
+
+
+def read_facts(paths: Sequence[Path]) -> Facts:
+    images: list[ImageFact] = []
+    models: list[ModelFact] = []
+    secrets: list[SecretFact] = []
+    for path in paths:
+        try:
+            documents = safe_yaml.compose(path.read_bytes(), str(path))
+        except OSError as error:
+            raise BadInputError(f"cannot read --facts {path}: {error.strerror}") from None
+        for document in (Located(str(path), node) for node in documents):
+            if document.is_null:
+                continue
+            top = document.fields(("vouched_by", "images", "models", "secrets"))
+            for entry in _entries(top, path, "images", "digest", "component upstream fixes"):
+                images.append(_image(entry, images))
+            optional = "deployment config hub revision"
+            models += map(_model, _entries(top, path, "models", "path", optional))
+            secrets += map(_secret, _entries(top, path, "secrets", "name variables", "namespace"))
+    return Facts(tuple(images), tuple(models), tuple(secrets))
+
+
+def _entries(
+    top: Mapping[str, Located], path: Path, section: str, required: str, optional: str
+) -> list[_Entry]:
+    allowed = (*required.split(), *optional.split(), *_SIGNATURE)
+    listing = top[section].items() if section in top and not top[section].is_null else []
+    return [
+        _Entry(at, at.fields(allowed, required.split()), top.get("vouched_by"), path.parent)
+        for at in listing
+    ]
+
+
+def _image(entry: _Entry, earlier: Sequence[ImageFact]) -> ImageFact:
+    digest = entry.fields["digest"].text().rpartition("@")[2]
+    if not DIGEST.fullmatch(digest):
+        raise entry.fields["digest"].error("expected a whole sha256: digest, since a tag can move")
+    name = (entry.text("component") or "vllm").lower()
+    name = name if name == "llama.cpp" else re.sub(r"[-_.]+", "-", name)
+    upstream = entry.text("upstream")
+    fixes = entry.fields["fixes"].texts() if "fixes" in entry.fields else ()
+    if upstream is None and not fixes:
+        raise entry.at.error("vouch for its 'upstream' version, its 'fixes', or both")
+    if upstream and parse_version(name, upstream) is None:
+        example = "b7880" if name == "llama.cpp" else "0.31.0"
+        problem = f"'{upstream}' is no version of {title(name)}, such as {example}"
+        raise entry.fields["upstream"].error(f"{problem}; check it, and 'component'")
+    upstream = upstream and upstream.removeprefix("v")
+    for other in earlier:
+        if (other.digest, other.component) == (digest, name):
+            raise entry.at.error(f"{other.vouch.place} speaks of this image too; keep one entry")
+    parts = [upstream and f"is upstream {upstream}", fixes and f"has the fix for {listed(fixes)}"]
+    claim = f"the {title(name)} in {digest[:19]} {', and '.join(map(str, filter(None, parts)))}"
+    return ImageFact(digest, name, upstream, fixes, entry.vouch(claim))
+
+
+def _model(entry: _Entry) -> ModelFact:
+    path, repository = entry.fields["path"].text(), entry.text("hub")
+    if ("config" in entry.fields) == bool(repository):
+        raise entry.at.error("give either its 'config' or its name on the 'hub'")
+    source: Model | HubModel
+    if repository:
+        if not REPOSITORY.fullmatch(repository):
+            raise entry.fields["hub"].error("expected a name such as Qwen/Qwen3-8B")
+        source = HubModel(repository, entry.text("revision"))
+        claim = f"the model at {path} is {repository}"
+    elif "revision" in entry.fields:
+        raise entry.fields["revision"].error("'revision' goes with 'hub'")
+    else:
+        source = _config(entry.fields["config"], entry.folder)
+        claim = f"the model at {path} is a {listed(source.architectures) or 'model as described'}"
+    return ModelFact(path, entry.text("deployment") or "*", source, entry.vouch(claim))
+
+
+def _config(at: Located, folder: Path) -> Model:
+    if at.is_scalar:
+        try:
+            model = read_model_folder(folder / at.text(), "the config")
+        except BadInputError as error:
+            raise at.error(str(error)) from None
+        if isinstance(model.config, Missing):
+            raise at.error(f"{folder / at.text()} holds no config.json")
+        return model
+    try:
+        config = parse_config(json.dumps(yaml.SafeLoader("").construct_document(at.node)).encode())
+    except (yaml.YAMLError, TypeError, ValueError):
+        config = None
+    if config is None:
+        raise at.error("expected a config.json's path, or its content with 'architectures'")
+    return Model(config=config, source=at.file)
+
+
+def _secret(entry: _Entry) -> SecretFact:
+    name, variables = entry.fields["name"].text(), entry.fields["variables"].texts()
+    if not all(re.fullmatch(r"[\w.-]+", variable) for variable in variables):
+        raise entry.fields["variables"].error("list the variables' names, without their values")
+    claim = f"the Secret {name} sets only {listed(variables) or 'nothing'}"
+    return SecretFact(name, entry.text("namespace"), variables, entry.vouch(claim))

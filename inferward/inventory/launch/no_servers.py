@@ -1,0 +1,53 @@
+"""Commands that an engine's image is often used for, and that start no server."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from inferward.inventory.launch.shell.state import Field
+
+_PROGRAMS = frozenset(
+    "curl wget aria2c git git-lfs aws s5cmd mc gsutil gcloud az azcopy rclone hf huggingface-cli "
+    "modelscope kubectl cp mv rm ln rsync touch tar unzip sed awk jq yq tee find du sha256sum "
+    "dirname basename nslookup dig ip sysctl mount mountpoint update-alternatives "
+    "update-ca-certificates apt apt-get dnf yum apk envsubst nginx envoy haproxy pause "
+    "genai-perf aiperf guidellm lm_eval lm-eval inference-perf locust vllm-router "
+    "llama-bench llama-cli llama-quantize llama-perplexity llama-gguf-split "
+    "text-embeddings-router".split()
+)
+#: Their other subcommands serve.
+_SUBCOMMANDS = {
+    "vllm": {"bench", "chat", "complete", "collect-env"},
+    "ollama": {"pull", "push", "run", "create", "cp", "rm", "list", "ls", "ps", "show", "stop"},
+    "ray": {"start", "stop", "status", "health-check", "list"},
+    "text-generation-server": {"download-weights"},
+}
+_MODULES = re.compile(
+    r"(vllm_router|sglang_router|huggingface_hub|vllm\.benchmarks|json|http|venv|pip)(\..*)?"
+    r"|sglang\.bench\w+"
+)
+#: Upstream's scripts that form a Ray cluster or send load, for when the image is out of reach.
+_SCRIPTS = re.compile(r"multi-node-serving\.sh|ray_init\.sh|benchmark_\w+\.py")
+_MAY_SERVE = re.compile(
+    r"vllm|sglang|llama_cpp|litellm|\bray\b|serve|uvicorn|runpy|import_module|__import__"
+    r"|\bexec|\beval\b|\bsystem\b|spawn|[pP]open|\bmain\b|\bapp\b"
+)
+
+
+def starts_no_server(name: str, arguments: Sequence[Field]) -> bool:
+    words = [argument.word.text for argument in arguments]
+    # A Ray head can be handed a server at any time, through Ray's own API.
+    if name == "ray" and "--head" in words:
+        return False
+    return name in _PROGRAMS or bool(words and words[0] in _SUBCOMMANDS.get(name, ()))
+
+
+def is_plain_python(module: str | None, code: str | None) -> bool:
+    """A known module, or inline code with no sign of serving, such as a model's download."""
+    if module:
+        return bool(_MODULES.fullmatch(module))
+    return code is not None and not _MAY_SERVE.search(code)
+
+
+def is_known_script(path: str) -> bool:
+    return bool(_SCRIPTS.fullmatch(posixpath.basename(path)))

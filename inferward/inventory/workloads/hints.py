@@ -1,0 +1,121 @@
+"""What a definition says about its engine, for an image that is not read."""
+
+import re
+from collections.abc import Iterable
+
+from inferward.inventory.launch.invocation import Invocation
+from inferward.inventory.launch.programs import engine_in_command
+from inferward.inventory.workloads.workload import Workload
+
+_NAMES = {
+    "vllm": r"vllm\w*|llm-d(?=-(cuda|cpu|xpu|rocm|hpu|aws|gke|dev)|$)",
+    "llama.cpp": r"(ik-)?llama-?(cpp|server)\w*",
+    "ollama": r"ollama",
+    "sglang": r"sglang",
+    "tgi": r"(huggingface-)?text-generation-inference|tgi",
+    "triton": r"tritonserver|triton-(inference-)?server",
+    "litellm": r"litellm",
+}
+#: Things that are named after the engine that they stand beside.
+_COMPANION = re.compile(
+    r"\b(mock\w*|fake|sim|simulator|bench\w*|perf|loadtest|load-?gen\w*|client|cli|(web-?)?ui|web"
+    r"|gui|frontend|dashboard|exporter|metrics|monitor\w*|operator|controller|router|epp|sidecar"
+    r"|scheduler|init|pull\w*|download\w*|loader|setup|tests?|tester|warmup|health\w*|bot|mcp"
+    r"|shim|adapter|bridge|nginx|db|postgres\w*|redis|migrat\w+)\b"
+)
+#: For LiteLLM these are its own names.
+_IN_FRONT = re.compile(r"\b(proxy|gateway|auth|lb)\b")
+#: Spellings that no other server has. The first engine that fits wins.
+_FLAGS = {
+    "sglang": r"--(tp-size|mem-fraction-static|chunked-prefill-size|disable-radix-cache)",
+    "vllm": r"--(tensor-parallel-size|max-model-len|gpu-memory-utilization|max-num-seqs"
+    r"|enable-auto-tool-choice|enforce-eager|enable-prefix-caching|max-num-batched-tokens"
+    r"|limit-mm-per-prompt|mm-processor-cache-type|enable-scale-out|kv-transfer-config)",
+    "llama.cpp": r"-ngl|--(n-gpu-layers|ctx-size|hf-repo|jinja|mmproj)|-hf|.*\.gguf",
+    "tgi": r"--(num-shard|max-input-(tokens|length)|max-batch-prefill-tokens)",
+    "triton": r"--model-(repository|store)",
+}
+_VARIABLES = {"llama.cpp": r"LLAMA_ARG_\w+", "tgi": r"NUM_SHARD|MAX_BATCH_PREFILL_TOKENS"}
+#: Too common to name an engine, but a sign of serving where its name is at hand.
+_SERVING_FLAGS = re.compile(r"--(model(-id|-path)?|served-model-name)|-m")
+#: Widely used images that hold no engine, and so are not downloaded.
+_PLAIN_IMAGES = re.compile(
+    r"(docker\.io/)?(library/|bitnami(legacy)?/)?(nginx|httpd|caddy|traefik|haproxy|redis|valkey"
+    r"|memcached|postgres(ql)?|mysql|mariadb|mongo(db)?|rabbitmq|busybox|alpine|registry|kubectl)"
+    r"|(registry\.k8s\.io|k8s\.gcr\.io|gke\.gcr\.io|quay\.io/(prometheus[\w-]*|jetstack|cilium"
+    r"|argoproj|coreos|brancz)|nvcr\.io/nvidia/(k8s|cloud-native)|ghcr\.io/fluxcd)/.*"
+    r"|(docker\.io/)?(prom|grafana|istio|envoyproxy|calico|coredns|fluent|otel|curlimages)/.*"
+)
+
+
+def repository_of(reference: str) -> str:
+    """It forgives a reference with unresolved parts."""
+    name = re.sub(r"\$\{\w+:?-([^}]*)\}", r"\1", reference).partition("@")[0]
+    return re.sub(r":[^/]*$", "", name)
+
+
+def engine_of_image(reference: str) -> str | None:
+    """The engine whose name the repository's own name starts with."""
+    return _named(repository_of(reference).rpartition("/")[2], at_start=True)
+
+
+def engine_named_in(reference: str) -> str | None:
+    """For an image that someone gave by itself, and so takes for a server."""
+    parts = reversed(repository_of(reference).split("/"))
+    return next(filter(None, map(_named, parts)), None)
+
+
+def hinted_engine(workload: Workload) -> str | None:
+    """A name that merely holds an engine's needs a second sign, since clients have such names."""
+    reference, origin = workload.image.reference or "", workload.origin
+    if engine := workload.engine or engine_of_image(reference):
+        return engine
+    if engine := engine_in_command(" ".join(_words(workload.invocation))):
+        return engine
+    *folders, base = repository_of(reference).split("/")
+    if is_plain_image(reference) or _is_companion(_spelled(base)):
+        return None
+    own_name = origin.container or origin.workload
+    words = [word.partition("=")[0].replace("_", "-") for word in _words(workload.invocation)]
+    by_setting = _fitting(_FLAGS, words) or _fitting(_VARIABLES, workload.invocation.env)
+    tag = reference.rpartition("/")[2].partition(":")[2]
+    names = (base, tag, own_name, *reversed(folders))
+    by_name = next(filter(None, (_named(name) for name in names)), None)
+    if _is_companion(_spelled(own_name)):
+        return None
+    if by_setting and workload.invocation.entrypoint is None:
+        return by_setting
+    has_no_name = not base or "$" in base
+    serves = by_setting or workload.surroundings.gpus or any(map(_SERVING_FLAGS.fullmatch, words))
+    return by_name if serves or (has_no_name and by_name) else None
+
+
+def is_plain_image(reference: str) -> bool:
+    return bool(_PLAIN_IMAGES.fullmatch(repository_of(reference)))
+
+
+def _named(name: str, *, at_start: bool = False) -> str | None:
+    spelled = _spelled(name)
+    for engine, pattern in _NAMES.items():
+        if re.search(rf"{'^' if at_start else '(^|-)'}({pattern})(-|$)", spelled):
+            is_in_front = engine != "litellm" and _IN_FRONT.search(spelled)
+            return None if is_in_front or _is_companion(spelled) else engine
+    return None
+
+
+def _is_companion(spelled: str) -> bool:
+    return bool(_COMPANION.search(spelled))
+
+
+def _spelled(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", name[:300].lower()).strip("-")
+
+
+def _words(invocation: Invocation) -> list[str]:
+    fields = (*(invocation.entrypoint or ()), *(invocation.arguments or ()))
+    return [word for field in fields for word in field.word.text.split()]
+
+
+def _fitting(patterns: dict[str, str], words: Iterable[str]) -> str | None:
+    fitting = (e for e, pattern in patterns.items() if any(re.fullmatch(pattern, w) for w in words))
+    return next(fitting, None)

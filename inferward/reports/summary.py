@@ -1,0 +1,71 @@
+"""Short phrases about a deployment, which the detailed and the fleet's tables share."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from inferward.domain.advisory import Severity
+from inferward.domain.component import title
+from inferward.domain.deployment import Deployment
+from inferward.domain.finding import Finding, Verdict
+from inferward.domain.surroundings import Surroundings
+from inferward.reports.terminal import counted
+
+SEVERITY_STYLES = {Severity.CRITICAL: "bold red", Severity.HIGH: "red", Severity.MEDIUM: "yellow"}
+VERDICT_STYLES = {Verdict.EXPOSED: "bold red", Verdict.UNKNOWN: "bold yellow"}
+
+
+def style_of(findings: Sequence[Finding]) -> str:
+    worst = min((f.verdict for f in findings), key=lambda verdict: verdict.rank, default=None)
+    return VERDICT_STYLES.get(worst or Verdict.MITIGATED, "bold")
+
+
+def engine_of(deployment: Deployment) -> str:
+    if deployment.engine is None:
+        return "not read" if deployment.unseen else "no inference engine found"
+    versions = dict.fromkeys(c.version or "of unknown version" for c in deployment.engine_copies)
+    is_vouched = any(copy.vouch for copy in deployment.engine_copies)
+    return f"{title(deployment.engine)} {' or '.join(versions)}{' (vouched)' if is_vouched else ''}"
+
+
+def verdict_name(verdict: Verdict) -> str:
+    return verdict.replace("_", " ")
+
+
+def tally(findings: Sequence[Finding]) -> str:
+    counts = Counter(f.verdict for f in findings)
+    grave = Counter(f.advisory.severity for f in findings if f.verdict is Verdict.EXPOSED)
+    detail = ", ".join(f"{grave[s]} {s}" for s in (Severity.CRITICAL, Severity.HIGH) if grave[s])
+    return ", ".join(
+        f"{counts[verdict]} {verdict_name(verdict)}"
+        + (f" ({detail})" if detail and verdict is Verdict.EXPOSED else "")
+        for verdict in Verdict
+        if counts[verdict] or verdict is Verdict.EXPOSED
+    )
+
+
+def where(deployment: Deployment) -> str | None:
+    """Such as "Deployment in prod, container server, 3 running"."""
+    if (origin := deployment.origin) is None:
+        return None
+    count = len(origin.instances)
+    parts = (
+        f"{origin.kind} in {origin.place or origin.cluster or origin.runner}",
+        origin.container and f"container {origin.container}",
+        counted(count, "instance") if count else None,
+        origin.state,
+        deployment.environment,
+    )
+    return ", ".join(filter(None, parts))
+
+
+def reached_by(surroundings: Surroundings) -> str:
+    """The ways in that the source shows. There may be more."""
+    hosting, ports = surroundings.hosting, surroundings.ports
+    ways = [
+        hosting and f"a {hosting.security or 'hosted'} endpoint in {hosting.region}",
+        "network" in surroundings.privileges.host_namespaces and "the host's network",
+        *(f"port {p.published} on {p.address or 'the host'}" for p in ports if p.published),
+        *(f"{service.type} Service {service.name}" for service in surroundings.services),
+        *(f"{route.kind} {route.name}" for route in surroundings.routes),
+    ]
+    return "; ".join(dict.fromkeys(way for way in ways if way))

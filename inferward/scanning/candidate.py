@@ -1,0 +1,46 @@
+"""`--image`: read one image, the release candidate, for every server of a definition."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from inferward.domain.component import title
+from inferward.domain.errors import BadInputError
+from inferward.inventory.images.sources import bare_name, stable_name
+from inferward.inventory.workloads.hints import repository_of
+from inferward.inventory.workloads.workload import ImageChoice, Workload
+from inferward.scanning.contents import Contents
+from inferward.scanning.fleet import Fleet, Survey, sort_out
+
+
+def add_with_candidate(fleet: Fleet, workloads: Sequence[Workload], candidate: Contents) -> None:
+    """Sidecars keep their own images, and so does a server of an engine that it does not hold."""
+    reference = candidate.opened.identity.reference or ""
+    repository = stable_name(repository_of(bare_name(reference)))
+    engines: dict[int, str | None] = {}
+    for number, workload in enumerate(workloads):
+        servers, _ = sort_out(workload, fleet.unread(workload.image))
+        if servers:
+            engines[number] = servers[0].server.engine
+        elif stable_name(repository_of(workload.image.reference or "")) == repository:
+            engines[number] = None
+    # What the definition does not tell, the images that it names may.
+    others = replace(fleet, survey=Survey())
+    others.add([workload for number, workload in enumerate(workloads) if number not in engines])
+    found = {deployment.origin: deployment.engine for deployment in others.survey.deployments}
+    engines |= {n: found[w.origin] for n, w in enumerate(workloads) if w.origin in found}
+    unsure = {each.id for each in others.survey.passed_over if not each.is_sure}
+    if not engines and len(unsure) == 1:
+        engines = {n: None for n, workload in enumerate(workloads) if workload.id in unsure}
+    chosen = {n for n, engine in engines.items() if engine is None or candidate.may_hold(engine)}
+    if not chosen:
+        held = ", ".join(sorted({title(engine) for engine in engines.values() if engine}))
+        cause = f"it does not hold their engine ({held})" if held else "none was recognised"
+        raise BadInputError(f"--image {reference} fits none of the targets' servers: {cause}")
+    image = ImageChoice(reference)
+    fleet.take([replace(workloads[number], image=image) for number in sorted(chosen)], candidate)
+    fleet.add([workload for number, workload in enumerate(workloads) if number not in chosen])
+    fleet.survey.warnings += [
+        f"{workloads[number].name} keeps its own image, since --image holds no {title(engine)}."
+        for number, engine in engines.items()
+        if engine and number not in chosen
+    ]

@@ -1,0 +1,133 @@
+"""Find the servers among workloads, reading each image once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+
+from inferward.domain.component import ENGINES, title
+from inferward.domain.deployment import Deployment, ImageIdentity
+from inferward.domain.errors import InferwardError, OfflineError
+from inferward.domain.missing import Missing
+from inferward.domain.report import PassedOver, Skipped
+from inferward.inventory.facts import Facts
+from inferward.inventory.images.layer import Request
+from inferward.inventory.images.sources import Sources
+from inferward.inventory.workloads.hints import hinted_engine, is_plain_image
+from inferward.inventory.workloads.opening import open_choice, pinned_digest
+from inferward.inventory.workloads.workload import ImageChoice, Workload
+from inferward.scanning.contents import Contents, Reading
+from inferward.scanning.deployments import Inventory, shown_reference
+
+OUT_OF_REACH = Missing("what the image holds", "scan it where its registry is in reach")
+_UNREADABLE = Missing("what the image holds", "make it readable, or pass a copy with --image")
+_NO_IMAGE = Missing("which image it runs", "name the image with --image")
+
+
+@dataclass
+class Survey:
+    deployments: list[Deployment] = field(default_factory=list)
+    passed_over: list[PassedOver] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Fleet:
+    inventory: Inventory
+    sources: Sources
+    request: Request
+    facts: Facts
+    survey: Survey
+
+    def add(self, workloads: Sequence[Workload]) -> None:
+        by_image: dict[ImageChoice, list[Workload]] = defaultdict(list)
+        for workload in workloads:
+            choice = workload.image
+            reference = None if choice.pinned else choice.reference
+            by_image[replace(choice, reference=reference, credentials=())].append(workload)
+        for group in by_image.values():
+            self._add_group(group)
+
+    def unread(self, choice: ImageChoice, why: Missing = _UNREADABLE) -> Contents:
+        identity = ImageIdentity(choice.reference, pinned_digest(choice), choice.platform)
+        return Contents.unread(identity, why, self.facts, self.sources.cache)
+
+    def take(self, workloads: Sequence[Workload], contents: Contents) -> None:
+        """All or nothing, since a layer may fail to be read again."""
+        own = Survey()
+        for workload in workloads:
+            servers, doubt = sort_out(workload, contents)
+            if servers:
+                own.deployments += self.inventory.of_workload(workload, contents, servers)
+            own.passed_over += [doubt] if doubt else []
+        self.survey.deployments += own.deployments
+        self.survey.passed_over += own.passed_over
+
+    def _add_group(self, group: list[Workload]) -> None:
+        credentials = dict.fromkeys(each for w in group for each in w.image.credentials)
+        choice = replace(group[0].image, credentials=tuple(credentials))
+        name = shown_reference(choice.pinned or choice.reference) or group[0].name
+        why = choice.missing or (None if choice.reference or choice.opener else _NO_IMAGE)
+        if why is None and _may_serve(group, self.unread(choice)):
+            request = self.request.naming({word for w in group for word in w.invocation.words})
+            try:
+                with ExitStack() as resources:
+                    sources = replace(self.sources, resources=resources)
+                    opened = open_choice(choice, sources, request)
+                    self.take(group, Contents.of(opened, self.facts, sources.cache))
+                return
+            except OfflineError as error:
+                why, warning = OUT_OF_REACH, unread_warning(name, error)
+            except InferwardError as error:
+                self.survey.skipped.append(Skipped(name, str(error)))
+        listed = len(self.survey.deployments)
+        self.take(group, self.unread(choice, why or _UNREADABLE))
+        if why is OUT_OF_REACH and len(self.survey.deployments) > listed:
+            self.survey.warnings.append(warning)
+
+
+def unread_warning(name: str, error: OfflineError) -> str:
+    return f"{name} was not read, so its versions are unknown: {error}."
+
+
+def _may_serve(group: Sequence[Workload], unread: Contents) -> bool:
+    """Whether the image is worth reading, by what its workloads alone say."""
+    for workload in group:
+        servers, doubt = sort_out(workload, unread)
+        if servers or (doubt and not doubt.is_sure) or workload.image.opener:
+            return True
+    return False
+
+
+def sort_out(workload: Workload, contents: Contents) -> tuple[list[Reading], PassedOver | None]:
+    """The workload's servers, and what is worth saying about the rest of it."""
+    hinted = workload.engine if contents.is_read else hinted_engine(workload)
+    readings = contents.readings(workload.invocation, hinted)
+    image = shown_reference(workload.image.reference)
+    servers = [reading for reading in readings if reading.server.engine]
+    if len(servers) == len(readings):
+        return servers, None
+    rest = readings[-1]
+    server, why = rest.server, rest.server.launch.unresolved[0].what
+    if servers:
+        reason = f"It may start one more server. Not known: {why}."
+        return servers, PassedOver(workload.id, image, reason, is_sure=False)
+    # LiteLLM is a library of many applications, and a server only where it is started as one.
+    held = None if contents.engine == "litellm" else contents.engine
+    engine = held or hinted or next((e for e in ENGINES if e in server.process.replaced), None)
+    # Behind an entry point that was not seen, the arguments may mean anything.
+    is_seen = contents.is_read or workload.invocation.entrypoint is not None or bool(engine)
+    if server.is_idle and is_seen:
+        reason = f"Its image is for {title(engine or '')}, but its command starts no server."
+        return [], PassedOver(workload.id, image, reason, is_sure=True) if engine else None
+    if engine:
+        return [contents.as_engine(rest, engine)], None
+    if contents.is_read:
+        may_fetch = "*" in server.process.replaced and workload.surroundings.gpus
+        reason = f"It has GPUs, and may run code that is not in its image. Not known: {why}."
+        return [], PassedOver(workload.id, image, reason, is_sure=False) if may_fetch else None
+    if is_plain_image(workload.image.reference or "") and not workload.surroundings.gpus:
+        return [], None
+    reason = "Its files were not read, and nothing in its definition names an engine."
+    return [], PassedOver(workload.id, image, reason, is_sure=False)
