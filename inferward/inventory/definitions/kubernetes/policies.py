@@ -1,0 +1,89 @@
+"""The NetworkPolicies that govern a pod."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from inferward.domain.surroundings import NetworkPolicy, Peer, TrafficRule
+from inferward.inventory.definitions.documents import at, items, table, text
+from inferward.inventory.definitions.kubernetes.references import may_share_namespace, nearest
+from inferward.inventory.definitions.kubernetes.resources import Resource, strings
+from inferward.inventory.definitions.kubernetes.selectors import Selector
+from inferward.inventory.definitions.kubernetes.template import entries
+
+
+class Policies:
+    def __init__(self, resources: Iterable[Resource]) -> None:
+        self._selectors: dict[str | None, dict[Resource, Selector]] = defaultdict(dict)
+        self._described: dict[Resource, NetworkPolicy] = {}
+        for each in resources:
+            # Calico and Antrea have kinds of the same name, with other rules.
+            if each.group in ("networking.k8s.io", "extensions", ""):
+                selector = table(each.spec, "podSelector")
+                # A selector of the wrong shape must not pass for one that selects every pod.
+                if selector.keys() <= {"matchLabels", "matchExpressions"}:
+                    self._selectors[each.namespace][each] = Selector.of(selector)
+                    self._described[each] = _described(each)
+
+    def governing(
+        self, user: Resource, label_sets: Sequence[Mapping[str, str]]
+    ) -> tuple[NetworkPolicy, ...]:
+        """What any of the pods admits. A direction that is open for one of them is open."""
+        selectors = {
+            policy: selector
+            for namespace, listed in self._selectors.items()
+            if may_share_namespace(namespace, user.namespace)
+            for policy, selector in listed.items()
+        }
+        keys = {each.key for selector in selectors.values() for each in selector.requirements}
+        distinct = {frozenset(i for i in labels.items() if i[0] in keys) for labels in label_sets}
+        per_pod = [
+            [policy for policy, selector in selectors.items() if selector.selects(labels)]
+            for labels in map(dict, distinct)
+        ]
+        by_name = defaultdict(list)
+        for policy in filter(
+            {each for listed in per_pod for each in listed}.__contains__, selectors
+        ):
+            by_name[policy.name].append(policy)
+        found = [self._described[p] for named in by_name.values() for p in nearest(named, user)]
+        described = [[self._described[each] for each in listed] for listed in per_pod]
+        if any(all(each.ingress is None for each in listed) for listed in described):
+            found = [replace(each, ingress=None) for each in found]
+        if any(all(each.egress is None for each in listed) for listed in described):
+            found = [replace(each, egress=None) for each in found]
+        return tuple(found)
+
+
+def _described(policy: Resource) -> NetworkPolicy:
+    spec = policy.spec
+    types = strings(spec, "policyTypes") or ("Ingress", "Egress" if spec.get("egress") else "")
+    ingress, egress = (
+        tuple(_rule(each, peers) for each in entries(spec.get(direction.lower())))
+        if direction in types
+        else None
+        for direction, peers in (("Ingress", "from"), ("Egress", "to"))
+    )
+    return NetworkPolicy(policy.name, ingress, egress, policy.place)
+
+
+def _rule(rule: object, peers: str) -> TrafficRule:
+    return TrafficRule(
+        tuple(map(_peer, items(rule, peers))), tuple(map(_ports, items(rule, "ports")))
+    )
+
+
+def _peer(peer: object) -> Peer:
+    if block := table(peer, "ipBlock"):
+        return Peer(text(block, "cidr"), strings(block, "except"))
+    namespaces = at(peer, "namespaceSelector")
+    return Peer(
+        namespaces=None if namespaces is None else str(Selector.of(namespaces)),
+        pods=str(Selector.of(at(peer, "podSelector"))),
+    )
+
+
+def _ports(port: object) -> str:
+    first, last = text(port, "port"), text(port, "endPort")
+    numbers = f"{first}-{last}" if first and last else first or "1-65535"
+    return f"{(text(port, 'protocol') or 'tcp').lower()}/{numbers}"
