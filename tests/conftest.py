@@ -11,15 +11,27 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 _USERS_OWN = ("INFERWARD_", "DOCKER_", "CONTAINER_", "REGISTRY_", "HF_", "XDG_")
-_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
+_CLUSTERS_AND_CLOUDS = (
+    *("KUBECONFIG", "KUBERNETES_", "AWS_", "BOTO_", "GOOGLE_", "GCLOUD_", "CLOUDSDK_", "GCE_"),
+    *("AZURE_", "IDENTITY_", "IMDS_", "MSI_"),
+)
+#: Without these, each cloud's SDK falls back on the machine's metadata service.
+_NO_METADATA = {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "NO_GCE_CHECK": "true",
+    "AZURE_TOKEN_CREDENTIALS": "WorkloadIdentityCredential",
+}
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(_USERS_OWN) or name.upper() in _PROXIES:
+        if name.startswith(_USERS_OWN + _CLUSTERS_AND_CLOUDS) or name.upper() in _PROXIES:
             monkeypatch.delenv(name)
+    for name, value in _NO_METADATA.items():
+        monkeypatch.setenv(name, value)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("COLUMNS", "120")
     monkeypatch.setenv("INFERWARD_HOME", str(home / "inferward"))

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
+import bcrypt
 import jwt
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -18,6 +19,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from tests.support.loopback_server import Answer
 from tests.support.processes import running, wait_for
 from tests.support.programs import program
+from tests.support.saved_images import skopeo_copy
 
 USER, PASSWORD, IDENTITY_TOKEN = "reader", "open:sésame", "refresh-me"
 
@@ -36,6 +38,21 @@ def real_registry(folder, storage, auth=None, tls=None):
     command, log = [program("docker-registry"), "serve", folder / "config.yml"], folder / "log"
     with log.open("w") as file, running(command, stdout=file, stderr=subprocess.STDOUT) as process:
         yield wait_for(lambda: re.search(r"listening on ([\d.:]+)", log.read_text()), process)[1]
+
+
+def password_settings(folder, passwords):
+    """A registry's `auth`, for these users."""
+    hashed = {
+        user: bcrypt.hashpw(word.encode(), bcrypt.gensalt(4)) for user, word in passwords.items()
+    }
+    (folder / "htpasswd").write_text("".join(f"{u}:{h.decode()}\n" for u, h in hashed.items()))
+    return {"htpasswd": {"realm": "test", "path": str(folder / "htpasswd")}}
+
+
+def push(layout, reference, *options):
+    """With its digests unchanged."""
+    kept = ("--dest-tls-verify=false", "--all", "--preserve-digests")
+    skopeo_copy(*kept, *options, f"oci:{layout}", f"docker://{reference}")
 
 
 def encoded(user=USER, password=PASSWORD):

@@ -24,6 +24,8 @@ class Credentials:
     identity_token: str = field(default="", repr=False)
     #: What to do if they are refused, where that is not `docker login`.
     remedy: str | None = None
+    #: The only registry that may be given them; None for any.
+    registry: str | None = None
 
 
 MALFORMED = (ValueError, AttributeError, TypeError, RecursionError)
@@ -51,7 +53,7 @@ def helpers_in(path: Path) -> list[str]:
         return sorted({str(name) for name in names if name})
 
 
-def credentials_in(entry: Any, origin: str, remedy: str | None = None) -> Credentials | None:
+def credentials_in(entry: Any, origin: str) -> Credentials | None:
     """From one entry of `auths`. One of the wrong shape raises one of MALFORMED."""
     entry = {key.lower(): value for key, value in entry.items()}
     if entry.get("auth"):
@@ -61,7 +63,7 @@ def credentials_in(entry: Any, origin: str, remedy: str | None = None) -> Creden
     user, password, token = (
         str(entry.get(key) or "") for key in ("username", "password", "identitytoken")
     )
-    return Credentials(origin, user, password, token, remedy) if user or password or token else None
+    return Credentials(origin, user, password, token) if user or password or token else None
 
 
 def _usual_places() -> Iterator[Path]:

@@ -9,6 +9,7 @@ from threading import Lock
 from urllib.parse import urlencode
 
 from inferward.domain.errors import BadInputError, OutOfReachError
+from inferward.inventory.images.clouds.identity import cloud_credentials
 from inferward.inventory.images.credentials import Credentials, HelperError, find_credentials
 from inferward.inventory.images.reference import Reference
 from inferward.net import Client, Reply
@@ -23,7 +24,8 @@ class RefusedError(BadInputError):
 class Session:
     """Shared by all downloads. A token may expire at any time, so every 401 gets a renewal.
 
-    The given credentials are tried in their order, and then the user's own, or none.
+    The given credentials are tried in their order, then the user's own or none, and last the
+    machine's identity in a cloud, which a public image is thus never kept waiting for.
     """
 
     def __init__(
@@ -31,7 +33,7 @@ class Session:
     ) -> None:
         self._client = client
         self._reference = reference
-        self._given = given
+        self._given = [each for each in given if each.registry in (None, reference.registry)]
         self._authorization: dict[str, str] = {}
         self._helper_error: HelperError | None = None
         self._lock = Lock()
@@ -63,6 +65,10 @@ class Session:
         except HelperError as error:
             self._helper_error = error
             yield None
+        try:
+            yield from cloud_credentials(self._reference.registry, self._client)
+        except HelperError as error:
+            self._helper_error = error
 
     def _next_answer(self, untried: Iterator[Credentials | None]) -> str:
         for credentials in untried if self.challenge else ():

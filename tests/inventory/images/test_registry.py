@@ -8,7 +8,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
-import bcrypt
 import pytest
 import trustme
 
@@ -22,6 +21,7 @@ from tests.support.registries import (
     USER,
     TokenIssuer,
     log_in,
+    password_settings,
     real_registry,
     write_docker_config,
 )
@@ -50,9 +50,7 @@ def registries(tmp_path_factory):
     storage, authority, issuer = folder / "storage", trustme.CA(), TokenIssuer()
     authority.cert_pem.write_to_path(folder / "ca.pem")
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(folder / "tls")
-    hashed = bcrypt.hashpw(PASSWORD.encode(), bcrypt.gensalt(4)).decode()
-    (folder / "htpasswd").write_text(f"{USER}:{hashed}\n")
-    basic = {"htpasswd": {"realm": "test", "path": str(folder / "htpasswd")}}
+    basic = password_settings(folder, {USER: PASSWORD})
     tls = {"certificate": str(folder / "tls"), "key": str(folder / "tls")}
     with ExitStack() as stack:
 
