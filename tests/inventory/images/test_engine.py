@@ -2,11 +2,7 @@
 
 import json
 import os
-import subprocess
-import tempfile
 from hashlib import sha256
-from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -15,15 +11,13 @@ from tests.support.command import inferward, scan_one, versions
 from tests.support.images import digest_of, python, vllm, write_layout
 from tests.support.layers import tar_of
 from tests.support.loopback_server import Answer, serving
-from tests.support.processes import running, wait_for
-from tests.support.programs import program
+from tests.support.podman import podman_service
 from tests.support.registries import write_docker_config
 from tests.support.saved_images import (
     LAYERS,
     altered,
     docker_save_files,
     is_sample,
-    skopeo_copy,
     truncated,
     vllm_records,
     write_sample,
@@ -34,27 +28,13 @@ SCRIPT = {"/start": "#!/bin/sh\nexec vllm serve /model --enable-scale-out\n"}
 
 @pytest.fixture(scope="module")
 def service():
-    podman = program("podman")
-    if os.geteuid() != 0:
-        pytest.skip("Podman needs root, or user namespaces that are set up for it")
-    # The paths of a socket and of Podman's run folder must be short.
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        options = [f"--{key}={folder}/{key}" for key in ("root", "runroot", "tmpdir")]
-        command = [podman, *options, "--storage-driver=vfs", "--events-backend=none"]
-
-        def run(*arguments):
-            subprocess.run([*command, *arguments], check=True, capture_output=True)
-
-        wrapped = write_layout(folder / "wrapped", python(), vllm(), SCRIPT, Entrypoint=["/start"])
-        for layout in (write_sample(folder / "chat"), wrapped):
-            skopeo_copy(f"oci:{layout}", f"docker-archive:{layout}.tar:localhost/{layout.name}:1")
-            run("load", "--input", f"{layout}.tar")
-        socket, log = folder / "socket", folder / "log"
-        serve = [*command, "system", "service", "--time=0", f"unix://{socket}"]
-        with log.open("w") as file, running(serve, stdout=file, stderr=file) as process:
-            wait_for(socket.exists, process)
-            yield SimpleNamespace(socket=socket, run=run)
+    with podman_service() as podman:
+        folder = podman.folder
+        podman.load(write_sample(folder / "chat"))
+        podman.load(
+            write_layout(folder / "wrapped", python(), vllm(), SCRIPT, Entrypoint=["/start"])
+        )
+        yield podman
 
 
 @pytest.fixture

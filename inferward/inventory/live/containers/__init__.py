@@ -14,6 +14,7 @@ from inferward.inventory.definitions.docker_inspect.container import grouped, is
 from inferward.inventory.definitions.documents import items, switch, table, text
 from inferward.inventory.images.engine import Engine, NotFoundError
 from inferward.inventory.live.containers.api import Api
+from inferward.inventory.live.containers.processes import started_by_hand
 from inferward.inventory.live.containers.workloads import Host, running_since
 from inferward.inventory.workloads.discovery import Discovery
 from inferward.inventory.workloads.workload import Found
@@ -35,8 +36,11 @@ def discover(target: str, discovery: Discovery) -> Found:
         described.sort(key=lambda c: (running_since(c) is None, running_since(c), name_of(c)))
         for each in described:
             if not (is_infra(each) or text(each, "State", "Status") in _ENDED):
-                with _passing_over(f"{scheme}://{name_of(each)}", found.skipped):
-                    found.workloads.append(host.workload(each, others))
+                own = f"{scheme}://{name_of(each)}"
+                with _passing_over(own, found.skipped):
+                    found.workloads.append(workload := host.workload(each, others))
+                    with _passing_over(f"the processes of {own}", found.skipped):
+                        found.workloads += started_by_hand(host, each, workload)
     found.workloads = sorted(grouped(found.workloads), key=lambda workload: workload.id)
     return found
 

@@ -24,6 +24,8 @@ class ContainerFiles:
     engine: Engine
     image_id: str
     reference: str
+    #: The image's variables that the container was created without.
+    unset: frozenset[str] = frozenset()
     #: Only for one that differs from its image, so that the others share one reading.
     container: Container | None = None
     steps: tuple[Change, ...] = field(default=(), repr=False)
@@ -43,7 +45,9 @@ class ContainerFiles:
             image = Image(image.identity, image.config, (*image.layers, source.layer), source)
             cache = _CacheWithout(cache, source.layer)
         files = merge(image, request, cache, sources.progress)
-        return Opened("image", stable_name(self.reference), image.identity, files, image.config)
+        env = {name: value for name, value in image.config.env.items() if name not in self.unset}
+        config = replace(image.config, env=env)
+        return Opened("image", stable_name(self.reference), image.identity, files, config)
 
 
 class _WithChanges:

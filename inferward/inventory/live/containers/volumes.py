@@ -1,6 +1,7 @@
 """Small files on a container's volumes, as the container sees them."""
 
 import posixpath
+import re
 import tarfile
 from contextlib import closing
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from inferward.inventory.live.containers.opener import RESTART
 from inferward.inventory.model_config import MODULES
 
 _AGAIN = "scan it again"
+#: A scan looks for these unasked, in case they take the place of the image's code or the model's.
+_SELDOM_THERE = re.compile(rf"\.py$|/bin/[^/]*$|/{re.escape(MODULES)}$")
 
 
 @dataclass(frozen=True)
@@ -64,8 +67,7 @@ class MountedFiles:
             state = api.file_state(self.container, folder)
         if state is None:
             return Missing(what, "check that the container and its volume are still there")
-        # Most models lack this file, and a model's files are linked all alike.
-        if posixpath.basename(file) == MODULES:
+        if _SELDOM_THERE.search(file):
             return None
         if self._is_late(state):
             return Missing(what, "its folder changed after the container started; restart it")

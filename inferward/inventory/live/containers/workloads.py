@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from inferward.domain.errors import InferwardError, OutOfReachError
 from inferward.domain.missing import Missing
@@ -12,9 +12,10 @@ from inferward.domain.surroundings import MountKind, Network
 from inferward.inventory.definitions.docker_inspect.container import (
     is_running,
     network_owner,
+    variables_of,
     workload_of,
 )
-from inferward.inventory.definitions.documents import table, text
+from inferward.inventory.definitions.documents import items, table, text
 from inferward.inventory.images.engine import Engine, NotFoundError
 from inferward.inventory.launch.invocation import Invocation, Volume
 from inferward.inventory.live.containers.api import Api, Container, timestamp
@@ -26,7 +27,7 @@ from inferward.inventory.workloads.workload import Workload
 #: Each is a request or two.
 MAX_STEPS = 2_000
 #: The variables that say where code is.
-_CODE_VARIABLES = re.compile(r"PATH|PYTHON(PATH|HOME|USERBASE)|LD_\w+|VIRTUAL_ENV|(BASH_)?ENV")
+CODE_VARIABLES = re.compile(r"PATH|PYTHON(PATH|HOME|USERBASE)|LD_\w+|VIRTUAL_ENV|(BASH_)?ENV")
 #: The archive API does not show what is in a tmpfs, and secrets are never read.
 _READABLE = (MountKind.HOST, MountKind.VOLUME)
 
@@ -41,6 +42,7 @@ class Host:
     is_podman: bool
     #: Whether each network is internal, by name.
     networks: Mapping[str, bool | None]
+    _image_variables: dict[str, frozenset[str]] = field(default_factory=dict)
 
     def workload(self, described: object, others: Sequence[object]) -> Workload:
         """Raises a NotFoundError where the container is gone."""
@@ -64,11 +66,20 @@ class Host:
         )
         return self._as_it_is(workload, container)
 
+    def _unset(self, image_id: str, launch: Invocation) -> frozenset[str]:
+        if image_id not in self._image_variables:
+            # Whatever keeps this from being read is reported when the image is opened.
+            with suppress(InferwardError):
+                entries = items(self.api.document(f"images/{image_id}/json"), "Config", "Env")
+                self._image_variables[image_id] = frozenset(variables_of(entries)[0])
+        return self._image_variables.get(image_id, frozenset()).difference(launch.env)
+
     def _as_it_is(self, workload: Workload, container: Container) -> Workload:
         image, launch = workload.image, workload.invocation
         if not (image.image_id and image.reference):
             return workload
-        files, notes = ContainerFiles(self.engine, image.image_id, image.reference), []
+        unset, notes = self._unset(image.image_id, launch), []
+        files = ContainerFiles(self.engine, image.image_id, image.reference, unset)
         try:
             changes = self._changes(container, launch)
         except InferwardError as error:
@@ -107,7 +118,7 @@ def running_since(described: object) -> float | None:
 
 
 def _named_paths(launch: Invocation) -> list[str]:
-    values = (value for name, value in launch.env.items() if _CODE_VARIABLES.fullmatch(name))
+    values = (value for name, value in launch.env.items() if CODE_VARIABLES.fullmatch(name))
     line = " ".join(each.word.text for each in (*(launch.entrypoint or ()), *values))
     words = filter(None, re.split(r"""[\s=:,"';&|()<>]+""", line))
     return [posixpath.normpath(posixpath.join(launch.working_dir or "/", word)) for word in words]
