@@ -28,8 +28,8 @@ from inferward.inventory.definitions.docker_syntax.images import image_choice
 from inferward.inventory.definitions.docker_syntax.mounts import Mounts
 from inferward.inventory.definitions.docker_syntax.variables import (
     Variables,
-    raw_lines,
     read_beside,
+    read_labels,
 )
 from inferward.inventory.launch.invocation import Invocation
 from inferward.inventory.launch.shell.state import Field, fields_of, plain, unresolved
@@ -58,8 +58,18 @@ def container_of(
     `folder` is where it is run, `variables` what it inherits, and `excerpts` where it is written.
     """
     command = read_command(words)
-    if command is None:
-        return None
+    return command and workload_of(command, id, name, origin, folder, variables, excerpts)
+
+
+def workload_of(
+    command: RunCommand,
+    id: str,
+    name: str,
+    origin: Origin,
+    folder: Path | None,
+    variables: Callable[[str], Field | None],
+    excerpts: tuple[Excerpt, ...],
+) -> Workload:
     locate = partial(_place_of, excerpts, origin.place)
     env = _variables(command, folder, variables, locate)
     mounts = _mounts(command, folder, locate)
@@ -86,7 +96,7 @@ def container_of(
             open_variables=env.open,
             open_flags=command.unread,
             working_dir=(working_dir.known or None) if working_dir else None,
-            volumes=tuple(mounts.volumes),
+            volumes=mounts.volumes,
             replaced={"*": anything} if anything else {},
         ),
         surroundings_of(command, locate, mounts.anywhere),
@@ -204,12 +214,12 @@ def _secrets(command: RunCommand) -> list[tuple[Field, Field, bool]]:
 
 
 def _mounts(command: RunCommand, folder: Path | None, locate: Locate) -> Mounts:
-    mounts = Mounts(folder)
+    mounts = Mounts()
     for option, written in command.options:
         if option == "volume":
-            mounts.add_short(written, locate("", written))
+            mounts.add_short(written, folder, locate("", written))
         elif option == "mount":
-            mounts.add_long(settings_of(written), locate("", written))
+            mounts.add_long(settings_of(written), folder, locate("", written))
         elif option == "tmpfs":
             mounts.add_tmpfs(written, locate("", written))
         elif option == "volumes-from":
@@ -225,8 +235,8 @@ def _mounts(command: RunCommand, folder: Path | None, locate: Locate) -> Mounts:
 
 
 def _labels(command: RunCommand, folder: Path | None) -> dict[str, str]:
-    files = (read_beside(each, folder, "the labels in") for each in command.every("label-file"))
-    texts = (file[1] for file in files if not isinstance(file, Missing))
-    listed = fields_of(line for text in texts for _, line in raw_lines(text))
-    known = (each.known for each in (*listed, *command.every("label")))
-    return {name: value for name, _, value in (each.partition("=") for each in known if each)}
+    labels: dict[str, str] = {}
+    for file in command.every("label-file"):
+        labels |= read_labels(file, folder)
+    known = (each.known.partition("=") for each in command.every("label") if each.known)
+    return labels | {name: value for name, _, value in known}

@@ -94,8 +94,13 @@ class RunCommand:
         return why and Missing(f"{why.what}, among the options of {self.program}", why.settle)
 
 
-def read_command(words: Sequence[Field]) -> RunCommand | None:
-    """None where the words are another command, or only ask for help."""
+def read_command(
+    words: Sequence[Field], verbs: tuple[str, ...] = ("run", "create")
+) -> RunCommand | None:
+    """None where the words are another command, or only ask for help.
+
+    `exec` is of the same form, with the container in the image's place.
+    """
     rest = list(words)
     loses_variables = _skip_sudo(rest)
     program = _program(rest.pop(0)) if rest else None
@@ -107,13 +112,13 @@ def read_command(words: Sequence[Field]) -> RunCommand | None:
             word = rest.pop(0)
             options += _read_option(word, rest, _OWN_SHORT) if known_start(word) else []
     except BadInputError:
-        if any(word.known in ("run", "create") for word in rest):
+        if any(word.known in verbs for word in rest):
             raise
     if rest and rest[0].known == "container":
         del rest[0]
-    if not rest or rest.pop(0).known not in ("run", "create"):
+    if not rest or rest.pop(0).known not in verbs:
         return None
-    options += _read_options(rest)
+    options += _read_options(rest, has_image="run" in verbs)
     if any(name == "help" for name, _ in options):
         return None
     if not rest:
@@ -138,7 +143,7 @@ def _skip_sudo(rest: list[Field]) -> bool:
     return True
 
 
-def _read_options(rest: list[Field]) -> list[tuple[str, Field]]:
+def _read_options(rest: list[Field], *, has_image: bool) -> list[tuple[str, Field]]:
     options: list[tuple[str, Field]] = []
     while rest:
         word = rest[0]
@@ -147,7 +152,7 @@ def _read_options(rest: list[Field]) -> list[tuple[str, Field]]:
             break
         if known_start(word).startswith("-"):
             options += _read_option(rest.pop(0), rest, _SHORT)
-        elif word.known is None and not _is_image(word, rest[1:]):
+        elif has_image and word.known is None and not _is_image(word, rest[1:]):
             options.append((UNREAD, rest.pop(0)))
         else:
             break

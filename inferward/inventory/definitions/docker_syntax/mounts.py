@@ -47,20 +47,26 @@ def local_files(source: Field | None, folder: Path | None) -> LocalFiles | None:
 
 @dataclass
 class Mounts:
-    #: Where relative paths start.
-    folder: Path | None
-    volumes: list[Volume] = field(default_factory=list)
+    """Of two at one path, the later stands. `folder` is where a relative source starts."""
+
+    _by_target: dict[str, Volume] = field(default_factory=dict)
     #: Why something may be mounted anywhere, over the server's code too.
     anywhere: Missing | None = None
 
-    def add_short(self, written: Field, place: Place | None) -> None:
+    @property
+    def volumes(self) -> tuple[Volume, ...]:
+        return tuple(self._by_target.values())
+
+    def add_short(self, written: Field, folder: Path | None, place: Place | None) -> None:
         source, target, modes = short_pieces(written)
         is_path = source and (source.word.missing or re.search(r"^[.~]|[/\\]", source.word.text))
         kind = MountKind.HOST if is_path else MountKind.VOLUME
-        files = local_files(source, self.folder) if is_path else None
+        files = local_files(source, folder) if is_path else None
         self.add(target, kind, source, place, read_only="ro" in modes, files=files)
 
-    def add_long(self, settings: Mapping[str, Field], place: Place | None) -> None:
+    def add_long(
+        self, settings: Mapping[str, Field], folder: Path | None, place: Place | None
+    ) -> None:
         def first(*keys: str) -> Field | None:
             return next((settings[key] for key in keys if key in settings), None)
 
@@ -71,7 +77,7 @@ class Mounts:
         target = first("target", "dst", "destination", "dest") or Field(
             (Part("?", unread or unnamed),)
         )
-        files = local_files(source, self.folder) if kind is MountKind.HOST else None
+        files = local_files(source, folder) if kind is MountKind.HOST else None
         read_only = bool(is_on(first("read_only", "readonly", "ro")))
         self.add(target, kind, source, place, read_only=read_only, files=files)
 
@@ -102,4 +108,5 @@ class Mounts:
         if path.startswith("/") or not why:
             path = posixpath.normpath("/" + path.lstrip("/"))
         named = source.word.text if source else None
-        self.volumes.append(Volume(Mount(path, kind, named, read_only, place), files))
+        volume = Volume(Mount(path, kind, named, read_only, place), files)
+        self._by_target[target.word.text if why else path] = volume

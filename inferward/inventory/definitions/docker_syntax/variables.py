@@ -53,7 +53,7 @@ class Variables:
 
     def read_raw(self, text: str, file: str, inherit: Inherit) -> None:
         """Docker's own format, in which quotes and `$` mean nothing."""
-        for number, line in raw_lines(text):
+        for number, line in _raw_lines(text):
             name, equals, value = line.partition("=")
             if len(name.split()) != 1:
                 where = f"{file}:{number}"
@@ -63,9 +63,15 @@ class Variables:
             self.set_from_file(name, given, Excerpt(Place(file, number), line))
 
 
-def raw_lines(text: str) -> Iterator[tuple[int, str]]:
+def _raw_lines(text: str) -> Iterator[tuple[int, str]]:
     lines = enumerate((line.lstrip() for line in text.split("\n")), start=1)
     return ((number, line) for number, line in lines if line and not line.startswith("#"))
+
+
+def read_labels(written: Field, folder: Path | None) -> dict[str, str]:
+    file = read_beside(written, folder, "the labels in")
+    lines = () if isinstance(file, Missing) else _raw_lines(file[1])
+    return {name: value.strip("\"'") for name, _, value in (e.partition("=") for _, e in lines)}
 
 
 def read_beside(written: Field, folder: Path | None, what: str) -> tuple[Path, str] | Missing:

@@ -1,0 +1,125 @@
+"""Compose files: each service of each project, as `docker compose` would start it."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from inferward.domain.errors import BadInputError
+from inferward.domain.report import Skipped
+from inferward.inventory.definitions.compose.environment import Environment
+from inferward.inventory.definitions.compose.interpolation import interpolate
+from inferward.inventory.definitions.compose.loading import Loader, identity
+from inferward.inventory.definitions.compose.recognition import is_compose
+from inferward.inventory.definitions.compose.service import workloads_of
+from inferward.inventory.definitions.compose.stacks import Stack, is_complete, stacks_in
+from inferward.inventory.definitions.compose.values import Value
+from inferward.inventory.definitions.definition import Definition
+from inferward.inventory.definitions.documents import text
+from inferward.inventory.launch.shell.state import plain
+from inferward.inventory.workloads.discovery import Discovery
+from inferward.inventory.workloads.workload import Found, Workload
+
+
+@dataclass
+class _Project:
+    stack: Stack
+    loader: Loader = field(default_factory=Loader)
+    found: Found = field(default_factory=Found)
+
+
+def recognises(file: Definition) -> bool:
+    return is_compose(file)
+
+
+def read(files: Sequence[Definition], discovery: Discovery) -> Found:
+    projects = [_read(*each) for each in _stacks(files, discovery)]
+    for project in projects[::-1]:
+        if any(_is_part_of(project, other) for other in projects if other is not project):
+            projects.remove(project)
+    found = Found()
+    plain_ones = [each for p in projects if not p.stack.is_variant for each in p.found.workloads]
+    ids = Counter(each.id for each in plain_ones)
+    for project in projects:
+        stack, workloads = project.stack, project.found.workloads
+        if stack.is_variant:
+            workloads = [w for w in workloads if not any(_runs_alike(w, o) for o in plain_ones)]
+        workloads = [
+            replace(each, id=f"{each.id}@{_qualifier(stack, ids[each.id])}")
+            if stack.is_variant or ids[each.id] > 1
+            else each
+            for each in workloads
+        ]
+        found.add(replace(project.found, workloads=workloads))
+    found.skipped = list(dict.fromkeys(found.skipped))
+    return found
+
+
+def _stacks(
+    files: Sequence[Definition], discovery: Discovery
+) -> Iterator[tuple[Stack, Environment]]:
+    folders: dict[str, dict[str, Definition]] = {}
+    for file in files:
+        if file.path is None:
+            yield Stack(file, (file,)), Environment.of_project(None, discovery.env_files)
+        else:
+            beside = folders.setdefault(os.path.realpath(file.path.parent), {})
+            beside.setdefault(identity(file), file)
+    for beside in folders.values():
+        own = list(beside.values())
+        folder = (own[0].path or Path()).parent
+        environment = Environment.of_project(folder, discovery.env_files)
+        yield from ((stack, environment) for stack in stacks_in(folder, own, environment))
+
+
+def _read(stack: Stack, environment: Environment) -> _Project:
+    project = _Project(stack)
+    try:
+        files = stack.opened()
+        name = _project_name(files, environment)
+        variables = {"COMPOSE_PROJECT_NAME": Value.of(plain(name)), **environment.from_files}
+        environment = replace(environment, from_files=variables)
+        model = project.loader.project(files, environment.folder, environment)
+    except BadInputError as error:
+        project.found.skipped.append(Skipped(stack.subject.name, str(error)))
+        return project
+    names = ", ".join(file.name for file in files)
+    notes = (f"Read from {names}, each laid over the one before.",) if len(files) > 1 else ()
+    project.found = workloads_of(model, name, stack.subject.name, notes)
+    project.found.skipped += project.loader.skipped
+    if sum(file.named and is_complete(file) for file in files) > 1:
+        project.found.warnings.append(
+            f"{names} share services, so they were merged as with -f; "
+            "to list each for itself, scan their folder."
+        )
+    return project
+
+
+def _project_name(files: Sequence[Definition], environment: Environment) -> str:
+    written = [name for file in files for each in file.documents if (name := text(each, "name"))]
+    given = interpolate(written[-1], environment.get, trusts_empty=True) if written else None
+    folder = os.path.basename(os.path.abspath(environment.folder)) if environment.folder else None
+    name = environment.known("COMPOSE_PROJECT_NAME") or (given and given.field.known) or folder
+    return re.sub(r"[^a-z0-9_-]", "", (name or "stdin").lower()).lstrip("_-") or "default"
+
+
+def _is_part_of(project: _Project, other: _Project) -> bool:
+    """Whether a file that was met in a folder is there only for another to draw on."""
+    file = project.stack.subject
+    is_template = identity(file) in other.loader.extended and not is_complete(file)
+    return not file.named and (identity(file) in other.loader.included or is_template)
+
+
+def _runs_alike(one: Workload, other: Workload) -> bool:
+    return one.id == other.id and all(
+        getattr(one, part) == getattr(other, part)
+        for part in ("image", "invocation", "surroundings", "labels")
+    )
+
+
+def _qualifier(stack: Stack, namesakes: int) -> str:
+    """A variant's file name is enough, unless another project has the same name."""
+    file = stack.subject
+    return file.path.name if file.path and namesakes <= 1 else file.name

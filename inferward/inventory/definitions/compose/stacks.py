@@ -1,0 +1,120 @@
+"""Decide which Compose files are laid over which."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from inferward.domain.errors import BadInputError
+from inferward.inventory.definitions.compose.environment import Environment
+from inferward.inventory.definitions.compose.loading import definition_at, identity
+from inferward.inventory.definitions.compose.recognition import services_of
+from inferward.inventory.definitions.definition import Definition
+from inferward.inventory.definitions.documents import at
+
+#: In Compose's order of preference.
+BASE_NAMES = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
+_OVERRIDE_NAMES = tuple(
+    f"{stem}.override.{ending}"
+    for stem in ("compose", "docker-compose")
+    for ending in ("yml", "yaml")
+)
+
+
+@dataclass(frozen=True)
+class Stack:
+    #: The file that it is listed for.
+    subject: Definition
+    #: In their order. A path is a file beside them that the scan did not name.
+    files: tuple[Definition | Path, ...]
+    #: Whether it is one way among several to run a project that is listed itself.
+    is_variant: bool = False
+
+    def opened(self) -> list[Definition]:
+        return [definition_at(each) if isinstance(each, Path) else each for each in self.files]
+
+
+def is_complete(file: Definition) -> bool:
+    services = services_of(file).values()
+    return all(any(at(each, key) for key in ("image", "build", "extends")) for each in services)
+
+
+def stacks_in(
+    folder: Path, files: Sequence[Definition], environment: Environment
+) -> Iterator[Stack]:
+    """Each of a folder's files is in at least one."""
+    scanned = {identity(file): file for file in files}
+
+    def known(path: Path) -> Definition | Path:
+        return scanned.get(os.path.realpath(path), path)
+
+    base = _first_of(folder, BASE_NAMES)
+    usual = [known(path) for path in _usual_stack(folder, base, environment)]
+    named = [file for file in files if file.named]
+    # A shell's `*` puts compose.yaml behind compose.prod.yaml.
+    groups = _sharing_services(sorted(named, key=lambda file: _name(file) not in BASE_NAMES))
+    groups += [[file] for file in files if not file.named]
+    has_usual = False
+    for group in sorted(groups, key=lambda group: group[0] not in usual):
+        first = group[0]
+        if all(file in usual for file in group):
+            if not has_usual:
+                yield Stack(first, tuple(usual))
+            has_usual = True
+        elif below := _base_of(first, known(base) if base else None, files):
+            yield Stack(first, (below, *group), is_variant=not first.named)
+        else:
+            yield Stack(first, tuple(group), is_variant=has_usual and not first.named)
+
+
+def _name(file: Definition) -> str:
+    return file.path.name if file.path else ""
+
+
+def _first_of(folder: Path, names: Sequence[str]) -> Path | None:
+    return next((folder / name for name in names if os.path.isfile(folder / name)), None)
+
+
+def _usual_stack(folder: Path, base: Path | None, environment: Environment) -> list[Path]:
+    """What a plain `docker compose up` reads."""
+    if chosen := environment.known("COMPOSE_FILE"):
+        separator = environment.known("COMPOSE_PATH_SEPARATOR") or ":"
+        return [Path(os.path.normpath(folder / name)) for name in chosen.split(separator)]
+    override = _first_of(folder, _OVERRIDE_NAMES)
+    return [] if base is None else [base, override] if override else [base]
+
+
+def _sharing_services(files: Sequence[Definition]) -> list[list[Definition]]:
+    groups: list[list[Definition]] = []
+    for file in files:
+        names = services_of(file).keys()
+        sharing = [g for g in groups if any(not names.isdisjoint(services_of(each)) for each in g)]
+        joined = sorted([*(each for group in sharing for each in group), file], key=files.index)
+        groups = [*(group for group in groups if group not in sharing), joined]
+    return groups
+
+
+def _base_of(
+    file: Definition, base: Definition | Path | None, siblings: Sequence[Definition]
+) -> Definition | Path | None:
+    """The file that this one only adds to."""
+    try:
+        usual = definition_at(base) if isinstance(base, Path) else base
+    except BadInputError:
+        usual = None
+    words = set(re.split(r"[._-]", _name(file)))
+    others = sorted(siblings, key=lambda each: len(set(re.split(r"[._-]", _name(each))) - words))
+    own = services_of(file)
+    for other in filter(None, (usual, *others)):
+        theirs = services_of(other)
+        shared = [name for name in own if name in theirs]
+        if other is file or not shared or not (other is usual or is_complete(other)):
+            continue
+        # One that only swaps the image would otherwise read as a launch without flags.
+        leans = not file.named and any(
+            at(theirs[name], "command") and "command" not in (own[name] or ()) for name in shared
+        )
+        if not is_complete(file) or (other is usual and leans):
+            return other
+    return None
