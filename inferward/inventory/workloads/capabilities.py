@@ -24,6 +24,7 @@ def privileges_of(held: Set[str], bounding: Set[str]) -> Privileges:
     is_confined = bounding <= held and "SYS_ADMIN" not in held
     return Privileges(
         privileged="SYS_ADMIN" in held,
-        capabilities_added=listed(held),
+        # Root holds all but those that were dropped.
+        capabilities_added=listed(EVERY if held == bounding and not is_confined else held),
         capabilities_dropped=listed(EVERY if is_confined else EVERY - bounding),
     )

@@ -22,6 +22,7 @@ _SECTIONS = re.compile(
 )
 _FIRST_LINE = re.compile(r"(?m)^[ \t]*+(?![#;]|\{[{%#]|<%)(\S.*)")
 _STARTS = re.compile(r"(?m)^[ \t]*(ExecStart|Exec|Image)[ \t]*=[ \t]*\S")
+_OTHER_KINDS = "Pod Image Build Volume Network Socket Timer Path Mount Slice".split()
 _WITH_ITS_UNIT = "scan it with its unit, as `systemctl cat UNIT | inferward scan -` does"
 
 
@@ -69,7 +70,7 @@ def _read_unit(unit: Unit, others: Sequence[Unit], file: Definition) -> Found:
     if unit.has("Kube"):
         yaml = ", ".join(each.value for each in unit.every("Kube", "Yaml")) or "a YAML file"
         return Found(warnings=[f"{unit.place} starts the pods in {yaml}; scan that too"])
-    is_service = unit.has("Service") and not any(map(unit.has, ("Pod", "Image", "Build", "Volume")))
+    is_service = not any(map(unit.has, _OTHER_KINDS))
     if is_service and file.named and not unit.every("Service", "ExecStart"):
         raise BadInputError(f"it has no ExecStart=; if it is a drop-in, {_WITH_ITS_UNIT}")
     return read_service(unit)

@@ -12,7 +12,12 @@ from inferward.domain.origin import Place
 from inferward.inventory.definitions.docker_syntax.cutting import assignment
 from inferward.inventory.definitions.docker_syntax.variables import Variables, read_text
 from inferward.inventory.definitions.systemd.env_files import NAME, read_assignments
-from inferward.inventory.definitions.systemd.syntax import Setting, read_settings, words_of
+from inferward.inventory.definitions.systemd.syntax import (
+    Setting,
+    read_settings,
+    valid_words,
+    words_of,
+)
 from inferward.inventory.definitions.systemd.unit import SCAN_RUNNING, Unit
 from inferward.inventory.launch.shell.expansion import MAX_TEXT
 from inferward.inventory.launch.shell.state import Field, Part, Text, as_word, plain, unresolved
@@ -126,7 +131,8 @@ def _defaults(unit: Unit) -> Iterator[Setting]:
 
 
 def _assign(env: Environment, setting: Setting, unit: Unit) -> None:
-    for word in words_of(setting):
+    # systemd keeps what stands before a fault in the line.
+    for word in valid_words(setting)[0]:
         name, value = assignment(Field(unit.specified(word)))
         if why := name.word.missing:
             env.doubt(why)
@@ -155,7 +161,7 @@ def _read_files(env: Environment, setting: Setting, unit: Unit) -> None:
         return
     paths = sorted(glob(written.text.lstrip("/"), root_dir=machine.root))
     # A copy may be partial, and what is under /run comes and goes.
-    is_lasting = machine.is_here and not written.text.startswith(("/run/", "/var/run/", "/tmp/"))
+    is_lasting = machine.is_here and not written.text.startswith(("/run/", "/var/run/"))
     if not paths and not (is_lasting and setting.value[0] == "-" and _is_absent(written.text)):
         env.doubt(Missing(what, f"put the file there, readable, or {SCAN_RUNNING}"))
     for path in paths:

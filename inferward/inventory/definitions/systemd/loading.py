@@ -19,7 +19,7 @@ _QUADLET = re.compile(r"(?m)^\s*\[(Container|Pod|Kube|Image|Build|Volume)\]\s*$"
 _QUADLET_NAME = re.compile(r"\.(container|pod|kube|image|build|volume|network)$")
 _HEADER = re.compile(r"# (/\S+(\.(service|socket|timer|target|path|mount|slice)|\.d/\S+\.conf))")
 _DROP_IN_FOLDER = re.compile(r"((?:.+\.)?(?:service|container|pod|kube|image|build))\.d")
-_TEMPLATE_STATEMENT = re.compile(r"(?m)^\s*(\{%|<%[^=])|\{%-?\s*end(if|for)\b.*\\$|\{\{-?\s*end\b")
+_TEMPLATE_STATEMENT = re.compile(r"(?m)^[^#;\n]*?(\{%[-+ ]|<%[- ]|\{\{-? *end\b)")
 
 
 def units_of(file: Definition) -> list[Unit]:

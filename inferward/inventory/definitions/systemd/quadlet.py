@@ -13,7 +13,7 @@ from inferward.inventory.definitions.documents import switch
 from inferward.inventory.definitions.systemd.containers import container_in
 from inferward.inventory.definitions.systemd.environment import environment_of
 from inferward.inventory.definitions.systemd.loading import referenced
-from inferward.inventory.definitions.systemd.syntax import words_of
+from inferward.inventory.definitions.systemd.syntax import Setting, valid_words
 from inferward.inventory.definitions.systemd.unit import Unit
 from inferward.inventory.workloads.workload import ImageChoice, Workload
 
@@ -69,6 +69,8 @@ def read_container(unit: Unit, others: Sequence[Unit]) -> Workload:
     written = podman_words(unit, pod, image)
     words = [field for word in written for field in env.expand(unit.specified(word))]
     places = {name: s.place for key, name in _PLACES.items() if (s := unit.last(_SECTION, key))}
+    for setting in unit.every(_SECTION, "Environment"):
+        places |= {f"env.{word.partition('=')[0]}": setting.place for word in _split(setting)}
     service = f"{_value(unit, 'ServiceName') or unit.stem}.service"
     settings = [s for s in unit.settings if s.section == _SECTION and s.key != "ContainerName"]
     settings += [s for s in pod.settings if s.section == "Pod"] if pod else []
@@ -79,9 +81,9 @@ def read_container(unit: Unit, others: Sequence[Unit]) -> Workload:
         folder=unit.path.parent if unit.path else None,
         variables=env.variables.values.get,
         excerpts=(
-            # A drop-in's line comes before the one that it overrides.
-            *(s.excerpt for s in sorted(settings[::-1], key=lambda s: s.key != "Exec")),
             *env.variables.excerpts.values(),
+            # The last line that holds a flag is taken for its place.
+            *(s.excerpt for s in sorted(settings, key=lambda s: s.key == "Exec")),
         ),
     )
     if workload is None:
@@ -115,7 +117,7 @@ def podman_words(unit: Unit, pod: Unit | None, image: str) -> list[str]:
     words += _words(unit, _SECTION, "PodmanArgs")
     words += [image] if _value(unit, "Image") else ["--rootfs", image]
     command = unit.last(_SECTION, "Exec")
-    return words + (words_of(command) if command else [])
+    return words + (_split(command) if command else [])
 
 
 def _value(unit: Unit, key: str, section: str = _SECTION) -> str:
@@ -124,7 +126,17 @@ def _value(unit: Unit, key: str, section: str = _SECTION) -> str:
 
 
 def _words(unit: Unit, section: str, key: str) -> list[str]:
-    return [word for setting in unit.every(section, key) for word in words_of(setting)]
+    return [word for setting in unit.every(section, key) for word in _split(setting)]
+
+
+def _split(setting: Setting) -> list[str]:
+    words, is_whole = valid_words(setting)
+    if not is_whole:
+        raise BadInputError(
+            f"{setting.key}= at {setting.place} has an open quote or an unknown escape, so "
+            "Quadlet may drop it; close the quote, or double the backslash"
+        )
+    return words
 
 
 def _listed(unit: Unit, section: str) -> Iterator[str]:

@@ -86,7 +86,7 @@ def _containers(
             _origin(unit, command),
             folder=folder,
             variables=partial(_exported, state),
-            excerpts=(command.setting.excerpt, *env.variables.excerpts.values()),
+            excerpts=(*env.variables.excerpts.values(), command.setting.excerpt),
         )
         yield from [workload] if workload else []
 
@@ -116,7 +116,7 @@ def _process(
         ),
         surroundings_of(unit, command.prefixes),
         places={"command": command.setting.place, **variables.places, **privilege_places(unit)},
-        excerpts=(command.setting.excerpt, *variables.excerpts.values()),
+        excerpts=(*variables.excerpts.values(), command.setting.excerpt),
     )
 
 

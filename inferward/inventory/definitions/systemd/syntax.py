@@ -62,10 +62,10 @@ def _joined(lines: Sequence[str], first: int, is_quadlet: bool) -> Iterator[tupl
             continue
         goes_on = (len(line) - len(line.rstrip("\\"))) % 2 == 1
         written.append(line)
-        line = line.lstrip() if is_quadlet else line
-        pieces.append(line[:-1] if goes_on else line)
+        piece = line[:-1] if goes_on else line
+        pieces.append(piece.lstrip() if is_quadlet else f"{piece} ")
         if not goes_on:
-            if text := " ".join(pieces).strip():
+            if text := "".join(pieces).strip():
                 yield number - len(written) + 1, text, "\n".join(written)
             pieces, written = [], []
 
@@ -88,6 +88,16 @@ def unquoted(raw: str) -> str:
 
 def words_of(setting: Setting) -> list[str]:
     return [unquoted(raw) for raw in raw_words(setting)]
+
+
+def valid_words(setting: Setting) -> tuple[list[str], bool]:
+    """Those before the first open quote or unknown escape, and whether that is all of them."""
+    words: list[str] = []
+    for match in _WORD.finditer(setting.value):
+        if match[1] or any(_unescaped(each) == each[0] for each in _ESCAPE.finditer(match[0])):
+            return words, False
+        words.append(unquoted(match[0]))
+    return words, True
 
 
 def _unescaped(match: re.Match[str]) -> str:
