@@ -13,6 +13,7 @@ from inferward.inventory.definitions.kubernetes.expansion import (
 )
 from inferward.inventory.definitions.kubernetes.template import SCAN_PODS, Container, PodTemplate
 from inferward.inventory.launch.shell.state import as_word
+from inferward.inventory.workloads.hints import repository_of
 from inferward.inventory.workloads.workload import ImageChoice
 
 #: Each container runtime spells it in its own way.
@@ -50,10 +51,6 @@ def _doubt(template: PodTemplate, container: Container, reference: str | None) -
     if why := as_word(marked(reference, IN_VALUE)).missing:
         return Missing(f"the image, which needs {why.what}", f"{RENDER}, or name it with --image")
     return template.source.retagged.get(repository_of(reference))
-
-
-def repository_of(reference: str) -> str:
-    return re.sub(r":[^/]*$", "", reference.partition("@")[0])
 
 
 def platform_of(labels: Mapping[str, str], node_info: object = None) -> str | None:

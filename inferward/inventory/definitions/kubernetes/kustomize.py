@@ -11,9 +11,9 @@ from inferward.domain.missing import Missing
 from inferward.domain.text import decode
 from inferward.inventory.definitions.definition import Definition
 from inferward.inventory.definitions.documents import items, table, text
-from inferward.inventory.definitions.kubernetes.images import repository_of
 from inferward.inventory.definitions.kubernetes.resources import Resource, strings
 from inferward.inventory.launch.volume_files import LocalFiles
+from inferward.inventory.workloads.hints import repository_of
 from inferward.inventory.workloads.workload import Found
 
 _NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
@@ -59,30 +59,63 @@ def marked(
     """The resources with what may change them, and a stand-in for each one that is generated."""
     paths = {file.name: _normal(file.path or Path(file.name)) for file in files}
     builds = {paths[file.name].parent: file for file in files if is_kustomization(file)}
-    for folder in {file.path.parent for file in files if file.path}:
+    scanned = {*paths.values(), *builds}
+    for folder in sorted({file.path.parent for file in files if file.path}):
         if _normal(folder) not in builds and (beside := _kustomization_in(folder)):
             builds[_normal(folder)] = beside
-    result, generated = list(resources), []
+    by_path: dict[Path, list[Resource]] = {}
+    for each in resources:
+        by_path.setdefault(paths[each.file or ""], []).append(each)
+    generated, unapplied = [], []
     for folder, file in builds.items():
         body = table(file.documents[0])
-        if not any(body.get(key) for key in _CHANGES):
-            continue
-        settle = f"scan the output of `kustomize build {os.path.dirname(file.name) or '.'}`"
-        found.warnings.append(f"{file.name} changes or adds objects, and was not applied: {settle}")
-        why = Missing(f"what {file.name} changes", settle)
-        reach, targets = set(_reach(folder, body, set())), list(_targets(folder, body))
-        images = {repository_of(text(each, "name") or ""): why for each in items(body, "images")}
-        for at, each in enumerate(result):
-            if paths[each.file or ""] in reach:
-                is_patched = any(target.holds(each) for target in targets)
-                patched = each.patched or (why if is_patched else None)
-                result[at] = replace(each, patched=patched, retagged={**images, **each.retagged})
-        generated += [
-            Resource(kind, {"metadata": {"name": text(each, "name")}}, file.name, why)
-            for key, kind in _GENERATORS.items()
-            for each in items(body, key)
-        ]
-    return result + generated
+        reach = set(_reach(folder, body, set()))
+        is_changing = any(body.get(key) for key in _CHANGES)
+        # One that was not scanned itself matters only for the files that were.
+        if (
+            (is_changing or reach - scanned)
+            if folder in scanned
+            else (is_changing and reach & scanned)
+        ):
+            unapplied.append(file.name)
+            settle = f"scan the output of `kustomize build {os.path.dirname(file.name) or '.'}`"
+            why = Missing(f"what {file.name} changes", settle)
+            generated += _mark(
+                folder,
+                body,
+                why,
+                {path: by_path[path] for path in reach if path in by_path},
+                file.name,
+            )
+    if unapplied:
+        more = f" and {len(unapplied) - 1} more" if unapplied[1:] else ""
+        found.warnings.append(
+            f"What {unapplied[0]}{more} would change or add was not applied: "
+            "scan the output of `kustomize build`"
+        )
+    return [*(each for listed in by_path.values() for each in listed), *generated]
+
+
+def _mark(
+    folder: Path,
+    body: Mapping[str, Any],
+    why: Missing,
+    reached: Mapping[Path, list[Resource]],
+    name: str,
+) -> list[Resource]:
+    """Marks those in `reached`, and returns the stand-ins."""
+    targets, patches = list(_targets(folder, body)), set(_patch_files(folder, body))
+    images = {repository_of(text(each, "name") or ""): why for each in items(body, "images")}
+    for path, listed in reached.items():
+        for at, each in enumerate(listed):
+            is_patched = path in patches or any(target.holds(each) for target in targets)
+            patched = each.patched or (why if is_patched else None)
+            listed[at] = replace(each, patched=patched, retagged={**images, **each.retagged})
+    return [
+        Resource(kind, {"metadata": {"name": text(each, "name")}}, name, why)
+        for key, kind in _GENERATORS.items()
+        for each in items(body, key)
+    ]
 
 
 def _normal(path: Path) -> Path:
@@ -102,12 +135,17 @@ def _kustomization_in(folder: Path) -> Definition | None:
 def _reach(folder: Path, body: Mapping[str, Any], seen: set[str]) -> Iterator[Path]:
     """The files that a build reads, its patches among them."""
     entries = [each for key in ("resources", "bases", "components") for each in strings(body, key)]
-    entries += [text(e, "path") or text(e) or "" for key in _PATCHES for e in items(body, key)]
+    yield from _patch_files(folder, body)
     for path in (_normal(folder / entry) for entry in entries if _is_path(entry)):
         yield path
         if (real := os.path.realpath(path)) not in seen and (inner := _kustomization_in(path)):
             seen.add(real)
             yield from _reach(path, table(inner.documents[0]), seen)
+
+
+def _patch_files(folder: Path, body: Mapping[str, Any]) -> Iterator[Path]:
+    entries = (text(each, "path") or text(each) or "" for k in _PATCHES for each in items(body, k))
+    return (_normal(folder / entry) for entry in entries if _is_path(entry))
 
 
 def _is_path(entry: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from inferward.domain.missing import Missing
 from inferward.inventory.definitions.documents import items, text
-from inferward.inventory.definitions.kubernetes import pods
+from inferward.inventory.definitions.kubernetes import hugging_face_server, pods, ray_serve
 from inferward.inventory.definitions.kubernetes.config_maps import config_maps_of
 from inferward.inventory.definitions.kubernetes.containers import workloads_of_container
 from inferward.inventory.definitions.kubernetes.manifests import templates_in
@@ -95,7 +95,10 @@ def _read(
 ) -> Iterator[Workload]:
     for container in template.containers:
         running = group.running_of(container.name) if group else None
-        yield from workloads_of_container(template, container, owner, references, running)
+        own, *hooked = workloads_of_container(template, container, owner, references, running)
+        own = hugging_face_server.as_vllm(own, template)
+        yield from ray_serve.served_by(own, template, references) if container.is_main else [own]
+        yield from hooked
 
 
 def _completed(revision: _Revision, references: References, network: Network) -> Workload:
