@@ -139,7 +139,9 @@ class FlagSet:
 
     @cached_property
     def spellings(self) -> dict[str, Spelling]:
-        return {each.text: each for mask, each in self._table.spellings if mask & self._near}
+        """Where these releases disagree, a spelling that is some flag's own name means that."""
+        near = [each for mask, each in self._table.spellings if mask & self._near]
+        return {each.text: each for each in sorted(near, key=lambda s: s.text == f"--{s.name}")}
 
     @cached_property
     def spellings_ever(self) -> dict[str, Spelling]:

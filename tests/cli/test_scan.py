@@ -48,6 +48,8 @@ def test_json_has_the_public_fields(tmp_path):
         "schema_version": 1,
         "warnings": [],
         "skipped": [],
+        "vouched": [],
+        "passed_over": [],
         "advisory_data": [{"source": "catalogue", "as_of": "2026-11-18T00:00:00Z"}],
     }
     digest = json.loads((image / "index.json").read_text())["manifests"][0]["digest"]

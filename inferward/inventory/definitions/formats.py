@@ -52,7 +52,10 @@ def format_of(file: Definition) -> Format | Skipped | None:
         )
     if not file.named:
         return None
-    return Skipped(file.name, _UNKNOWN if file.text.strip() else "it is empty")
+    return Skipped(
+        file.name,
+        _UNKNOWN if file.text.strip() else "it is no image and no definition: it is empty",
+    )
 
 
 def read_definitions(files: Iterable[tuple[Definition, Format]], discovery: Discovery) -> Found:

@@ -28,7 +28,11 @@ def holds_arguments(word: Word) -> bool:
     if word.missing is None or not word.splits:
         return False
     expansions = _EXPANSION.findall(word.text)
-    return not expansions or any(map(_MANY.search, expansions))
+    return not expansions or any(map(names_a_list, expansions))
+
+
+def names_a_list(expansion: str) -> bool:
+    return bool(_MANY.search(expansion))
 
 
 def is_value_of(name: str, word: Word) -> bool:

@@ -73,6 +73,8 @@ class Follower:
         self.others: list[Missing] = []
         #: Every command's words, from which the secrets are learnt.
         self.commands: set[str] = set()
+        #: What was passed to each program or script that was not looked into.
+        self.unread_arguments: list[tuple[tuple[Field, ...], State]] = []
         #: Why the launch was not followed to its end.
         self.given_up: Missing | None = None
 
@@ -89,9 +91,13 @@ class Follower:
         """Run a program; `last` where it takes the place of its caller."""
         word, arguments = fields[0].word, fields[1:]
         self.commands.add(" ".join(each.word.text for each in fields))
+        name = posixpath.basename(word.text)
         if word.missing:
-            return self._opaque("", word.missing, arguments, state, may_serve=True)
-        name, path = posixpath.basename(word.text), find_program(self._files, word.text, state)
+            # `$HOME/venv/bin/vllm` is that program, though nobody knows which copy.
+            if not (fields[0].text[-1].text.endswith(f"/{name}") and programs.is_engines(name)):
+                return self._opaque("", word.missing, arguments, state, may_serve=True)
+            state = state.replacing("*", word.missing)
+        path = None if word.missing else find_program(self._files, word.text, state)
         if installed := after_install(name, arguments, state):
             return [installed]
         if name == "env":
@@ -106,7 +112,7 @@ class Follower:
             return self._sh(name, arguments, state, last)
         if name in programs.IDLE:
             return [_ran(state)]
-        if name in programs.COMMAND_NAMES or programs.PYTHON.fullmatch(name):
+        if programs.is_engines(name):
             for why in program_doubts(word.text, path, state, self._files, self._own_path):
                 state = state.replacing("*", why)
         if programs.PYTHON.fullmatch(name):
@@ -123,7 +129,7 @@ class Follower:
         if no_servers.starts_no_server(name, arguments):
             return [_ran(state.touching(written_by(name, arguments, state)))]
         if path is None and ("/" in word.text or name.endswith(".sh")):
-            return self._absent(fields[0], state)
+            return self._absent(fields[0], arguments, state)
         return self._opaque(name, _unread(name), arguments, state)
 
     @cached_property
@@ -166,7 +172,7 @@ class Follower:
             return commands.evaluate_fields(self._shell, words[:1], inside)
         text = commands.read_script(self._files, words[0], state)
         if isinstance(text, Missing):
-            return self._absent(words[0], state, text)
+            return self._absent(words[0], words[1:], state, text)
         script = state.absolute(words[0].word.text) or ""
         inside = replace(state, script=script, name=script, arguments=tuple(words[1:]))
         return self._shell.run_text(text, inside)
@@ -178,12 +184,15 @@ class Follower:
         module, rest, first, script = command.module, command.arguments, state.folder, None
         if command.script:
             script = state.absolute(command.script.known) if command.script.known else None
-            if not (script and self._files.is_file(script)):
-                return self._absent(command.script, state)
-            inside = re.search(r"-packages/(.+)\.py$", script)
-            fact = None if inside else describe_program(self._files, script, state)
-            module = inside[1].replace("/", ".") if inside else (fact or {}).get("module")
-            first = posixpath.dirname(self._files.real_path(script) or script)
+            if script and self._files.is_file(script):
+                inside = re.search(r"-packages/(.+)\.py$", script)
+                fact = None if inside else describe_program(self._files, script, state)
+                module = inside[1].replace("/", ".") if inside else (fact or {}).get("module")
+                first = posixpath.dirname(self._files.real_path(script) or script)
+            elif module := programs.module_at(command.script.word.text):
+                state = state.replacing("*", commands.absent_script(command.script))
+            else:
+                return self._absent(command.script, rest, state)
         if module in ("pip", "uv") and (installed := after_install(module, rest, state)):
             return [installed]
         python = Python(path, command.switches, first, module)
@@ -215,12 +224,15 @@ class Follower:
         servers = tuple(dict.fromkeys((*state.servers, start.identity)))
         return [_ran(replace(state, servers=servers))]
 
-    def _absent(self, script: Field, state: State, why: Missing | None = None) -> list[State]:
+    def _absent(
+        self, script: Field, arguments: Sequence[Field], state: State, why: Missing | None = None
+    ) -> list[State]:
         path = state.absolute(script.known) if script.known else None
         mounted = self._files.content(path) if path and self._files.volume_at(path) else None
         why = why or (mounted if isinstance(mounted, Missing) else commands.absent_script(script))
         if no_servers.is_known_script(script.word.text):
             return [_ran(state.replacing("*", why).touching("*"))]
+        self.unread_arguments.append((tuple(arguments), state))
         return self._unreadable(why, state)
 
     def _unreadable(self, why: Missing, state: State) -> list[State]:
@@ -235,6 +247,7 @@ class Follower:
         state: State,
         may_serve: bool = False,
     ) -> list[State]:
+        self.unread_arguments.append((tuple(arguments), state))
         if may_serve or programs.holds_server_command(" ".join(a.word.text for a in arguments)):
             self.others.append(why)
         return [_ran(replace(state.touching(written_by(name, arguments, state)), unread=why))]

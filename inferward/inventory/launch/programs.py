@@ -80,6 +80,23 @@ def server_of(name: str, arguments: Sequence[Field]) -> tuple[Program, Sequence[
     return None
 
 
+def is_engines(name: str) -> bool:
+    """Whether a program of this name may be an engine's own: its command, or Python."""
+    return name in COMMAND_NAMES or bool(PYTHON.fullmatch(name))
+
+
+def module_at(script: str) -> str | None:
+    """The server's module that a Python script's path stands for, where the file is not at hand."""
+    dotted = "." + script.removesuffix(".py").replace("/", ".")
+    if script.rpartition("/")[2] == "vllm":
+        return "vllm.entrypoints.cli.main"
+    return next((m for m in MODULES if "." in m and dotted.endswith(f".{m}")), None)
+
+
+def usual_program(engine: str) -> Program:
+    return _COMMANDS[USUAL_COMMANDS[engine]]
+
+
 def is_program_name(name: str) -> bool:
     """Whether a word of this base name is surely a program, and no option's value."""
     known = (COMMAND_NAMES, SHELLS, WRAPPERS, ENVIRONMENT_TOOLS, IDLE, ("env", "pip", "pip3"))
@@ -91,6 +108,10 @@ def is_program_name(name: str) -> bool:
 _SIGNS = {
     **{" ".join(w) + ("" if len(w) > 1 else " -"): p.engine for w, p in _COMMANDS.items()},
     **{m: p.engine if isinstance(p, Program) else p for m, p in MODULES.items() if "." in m},
+    # These run an engine behind a front end of their own.
+    "vllm_tgis_adapter": "vllm",
+    "dynamo.vllm": "vllm",
+    "dynamo.sglang": "sglang",
 }
 
 

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
-from inferward.domain.launch import MODEL_FLAGS, Launch, Program
+from inferward.domain.flags import known_flags
+from inferward.domain.launch import MODEL_FLAGS, Launch, Options, Program
 from inferward.domain.missing import Missing
 from inferward.inventory.images.image import ImageConfig
 from inferward.inventory.launch import no_servers, programs, settling
@@ -78,6 +79,8 @@ def read_servers(
         servers = [unknown(servers[0].engine if servers else None, NO_LAUNCH)]
     elif not servers:
         servers = [unknown(None, instead or next(iter(follower.others), _NO_SERVER))]
+        if engine and not servers[0].is_idle:
+            servers = [_with_passed_flags(servers[0], follower, engine, files, redactor)]
     elif instead:
         servers = [replace(s, launch=settling.all_doubted(s.launch, instead)) for s in servers]
     elif follower.others:
@@ -156,6 +159,25 @@ def _server(
     # A secret may recur under a harmless name, so all are learnt before any text is shown.
     redactor.learn([*(x.flags.values for x in launches), *(_variables(s.state) for s in starts)])
     return Server(engine, settling.agreed_launch(launches), process)
+
+
+def _with_passed_flags(
+    server: Server, follower: Follower, engine: str, files: Mounted, redactor: Redactor
+) -> Server:
+    """The engine's flags that an unread wrapper is given. All are doubted: it may do anything."""
+    why = server.launch.unresolved[0]
+    for passed, state in reversed(follower.unread_arguments):
+        at = next((n for n, each in enumerate(passed) if each.word.text[:1] == "-"), len(passed))
+        start = Start(programs.usual_program(engine), passed[at:], state, None)
+        flags = settling.launch_of(start, None, files).flags.values if passed[at:] else {}
+        if (
+            any(name in flags for name in MODEL_FLAGS)
+            or len(known_flags(engine) & flags.keys()) > 1
+        ):
+            redactor.learn([flags])
+            doubted = Options(flags, dict.fromkeys(flags, why), why)
+            return replace(server, launch=replace(server.launch, flags=doubted))
+    return server
 
 
 def _names_model(launch: Launch) -> bool:

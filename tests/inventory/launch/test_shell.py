@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from inferward.inventory.launch.following import Follower
-from inferward.inventory.launch.shell.state import State
+from inferward.inventory.launch.mounted import Mounted
+from inferward.inventory.launch.shell.state import State, fields_of
 from tests.support.layers import filesystem_of
 from tests.support.programs import program
 
@@ -74,8 +75,8 @@ def test_arguments_are_those_that_bash_passes(script, tmp_path):
     subprocess.run([program("bash"), "-c", script, "sh", *GIVEN], env=env, cwd=tmp_path, check=True)
     expected = (tmp_path / "seen").read_text().split("\0")[:-1]
 
-    follower = Follower(filesystem_of({"/usr/lib/x": ""}))
-    follower.follow(["bash", "-c", script, "sh", *GIVEN], State.initial(ENV, "/"))
+    follower = Follower(Mounted(filesystem_of({"/usr/lib/x": ""}), None))
+    follower.follow(fields_of(["bash", "-c", script, "sh", *GIVEN]), State.initial(ENV, "/"))
     [start] = follower.starts
     assert [field.known for field in start.arguments] == expected
     assert (follower.others, follower.given_up) == ([], None)

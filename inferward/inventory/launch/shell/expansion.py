@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from inferward.domain.missing import Missing
+from inferward.inventory.launch.flag_reading import names_a_list
 from inferward.inventory.launch.shell.lexing import unit_end
 from inferward.inventory.launch.shell.state import (
     GIVE_COMMAND,
@@ -202,6 +203,10 @@ class Expander:
                     return
                 if not present:
                     return
+            elif name not in self.state.variables and _is_plain_default(name, operator, operand):
+                # Only an unseen source could set it, so the default is the likeliest value.
+                yield _Piece(Part(operand, word.missing), quoted=True)
+                return
         elif not (items or many or name.isdigit() or self._unset_is_empty or length):
             if name not in self.state.variables:
                 why = Missing(f"the value of ${name}", f"pass it with --env {name}=...")
@@ -264,6 +269,11 @@ _SET_BY_THE_SYSTEM = re.compile(
     r"HOME|HOSTNAME|E?UID|PPID|(OLD)?PWD|RANDOM|SECONDS|BASH\w*|(OS|HOST|MACH)TYPE|REPLY|MAPFILE"
     r"|PIPESTATUS|SHLVL|SHELL|FUNCNAME|LINENO|_|KUBERNETES_\w+"
 )
+
+
+def _is_plain_default(name: str, operator: str, operand: str) -> bool:
+    is_value = re.fullmatch(r"[\w./][\w./:@-]*", operand) and not names_a_list(name)
+    return operator.endswith("-") and bool(is_value)
 
 
 def _unescape(match: re.Match[str]) -> str:
