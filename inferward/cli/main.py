@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from inferward.cli import explain, scan
+from inferward.cli import doctor, explain, scan
 from inferward.cli.output import BAD_INPUT, complain
 from inferward.domain.errors import InferwardError
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 app.command("scan", epilog=scan.EPILOG)(scan.command)
 app.command("explain")(explain.command)
+app.command("doctor")(doctor.command)
 
 
 def _show_version(asked: bool) -> None:

@@ -14,6 +14,7 @@ from inferward.reports.terminal import Page, printable
 if TYPE_CHECKING:
     from rich.progress import Progress as Display
 
+UNHEALTHY = 1
 BAD_INPUT = 2
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
+from inferward.domain.checkup import Checkup, Health
 from inferward.domain.errors import InferwardError, OfflineError
 from inferward.domain.missing import Missing
 from inferward.domain.model import NO_CONFIG, Model
@@ -13,9 +14,8 @@ from inferward.net import Client
 
 
 def fetch_model(repository: str, revision: str, client: Client) -> Model:
-    endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
-    folder = f"{endpoint}/{repository}/resolve/{quote(revision, safe='')}"
-    headers = {"Authorization": f"Bearer {token}"} if (token := hub_token()) else {}
+    folder = f"{_endpoint()}/{repository}/resolve/{quote(revision, safe='')}"
+    headers = _headers()
     try:
         with client.open(f"{folder}/config.json", headers) as reply:
             config = parse_config(reply.read(MAX_CONFIG)) if reply.status == 200 else None
@@ -35,6 +35,29 @@ def fetch_model(repository: str, revision: str, client: Client) -> Model:
     except InferwardError as error:
         cause = str(error)
     return Model(config=Missing(f"{NO_CONFIG.what} ({cause})", NO_CONFIG.settle))
+
+
+def check_hub(client: Client) -> Checkup:
+    headers, loss = _headers(), "the config of a model that is named by its repository is unknown"
+    try:
+        with client.open(f"{_endpoint()}/api/whoami-v2", headers) as reply:
+            status = reply.status
+    except InferwardError as error:
+        return Checkup("model hub", Health.WARNING, f"{error}; so {loss}, unless --facts gives it")
+    if headers and status == 401:
+        return Checkup("model hub", Health.FAILED, "it refuses the token; renew HF_TOKEN")
+    if headers and status != 200:
+        return Checkup("model hub", Health.WARNING, f"it answers with {status} about the token")
+    token = "accepts the token" if headers else "a gated model would need HF_TOKEN"
+    return Checkup("model hub", Health.OK, f"it answers, and {token}")
+
+
+def _endpoint() -> str:
+    return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+
+
+def _headers() -> dict[str, str]:
+    return {"Authorization": f"Bearer {token}"} if (token := hub_token()) else {}
 
 
 def hub_token() -> str:

@@ -5,7 +5,7 @@ import json
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -51,6 +51,16 @@ def helpers_in(path: Path) -> list[str]:
     with _configuration(path) as document:
         names = [document.get("credsStore"), *(document.get("credHelpers") or {}).values()]
         return sorted({str(name) for name in names if name})
+
+
+def known_registries() -> list[str]:
+    """The hosts that the user has logged in to. A file that cannot be read names none."""
+    keys: list[str] = []
+    for path in configuration_files():
+        with suppress(BadInputError), _configuration(path) as document:
+            keys += [*(document.get("auths") or {}), *(document.get("credHelpers") or {})]
+    hosts = (str(key).rpartition("://")[2].partition("/")[0].lower() for key in keys)
+    return sorted({DOCKER_HUB if host in HUB_NAMES else host for host in hosts if host})
 
 
 def credentials_in(entry: Any, origin: str) -> Credentials | None:

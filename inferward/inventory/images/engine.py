@@ -130,6 +130,16 @@ def engine_address() -> tuple[str, Any]:
     return os.environ.get("CONTAINER_HOST") or f"unix://{socket}", False
 
 
+def is_engine_set_up() -> bool:
+    """False where nothing names an engine, and no usual socket is there."""
+    try:
+        with _well_formed():
+            address, _ = engine_address()
+    except BadInputError:
+        return True
+    return address != f"unix://{_SYSTEM_SOCKET}" or os.path.exists(_SYSTEM_SOCKET)
+
+
 def podman_address() -> tuple[str, Any]:
     """CONTAINER_HOST, DOCKER_HOST, or Podman's usual socket; and its TLS."""
     if named := os.environ.get("CONTAINER_HOST"):

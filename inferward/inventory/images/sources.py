@@ -119,11 +119,9 @@ class Sources:
 
     def _named(self, target: str) -> Image:
         """As `docker run` does, take the local engine's image before the registry's."""
-        name = bare_name(target)
+        name = image_name(target)
         if target.startswith(ENGINE_PREFIX):
             return self.from_engine(name)
-        if Reference.parse(name) is None or name.endswith(_FILE_SUFFIXES):
-            raise BadInputError("there is no such file or folder, and it is no image reference")
         if name == target:
             with suppress(InferwardError):
                 return self.from_engine(name)
@@ -140,6 +138,15 @@ def _translated() -> Iterator[None]:
 
 def bare_name(target: str) -> str:
     return target.removeprefix(ENGINE_PREFIX).removeprefix(REGISTRY_PREFIX)
+
+
+def image_name(target: str) -> str:
+    """For a target that is no path. An engine also knows its images by their ids."""
+    name = bare_name(target)
+    is_reference = Reference.parse(name) and not name.endswith(_FILE_SUFFIXES)
+    if not (is_reference or target.startswith(ENGINE_PREFIX)):
+        raise BadInputError("there is no such file or folder, and it is no image reference")
+    return name
 
 
 def stable_name(target: str) -> str:

@@ -1,5 +1,6 @@
 """The live sources, by the scheme of their targets."""
 
+import os
 from collections.abc import Iterable
 from importlib import import_module
 from typing import Protocol, cast
@@ -33,3 +34,21 @@ def live_source(target: str) -> LiveSource | None:
     if not (separator and scheme in _MODULES):
         return None
     return cast(LiveSource, import_module(f"{__package__}.{_MODULES[scheme]}"))
+
+
+def set_up_sources(discovery: Discovery) -> list[str]:
+    """The targets that this machine's settings lead to."""
+    from inferward.inventory.images.engine import is_engine_set_up
+
+    has_cluster = (
+        discovery.kubeconfig
+        or os.environ.get("KUBECONFIG")
+        or os.environ.get("KUBERNETES_SERVICE_HOST")
+        or os.path.isfile(os.path.expanduser("~/.kube/config"))
+    )
+    wanted = {
+        "docker://": is_engine_set_up(),
+        "k8s://": has_cluster,
+        "host://": os.path.isdir("/proc"),
+    }
+    return [target for target, is_there in wanted.items() if is_there]

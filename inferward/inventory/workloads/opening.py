@@ -7,26 +7,42 @@ from inferward.inventory.images.image import Image
 from inferward.inventory.images.layer import Request
 from inferward.inventory.images.manifests import Platform
 from inferward.inventory.images.reference import Reference
-from inferward.inventory.images.sources import Opened, Sources
+from inferward.inventory.images.sources import (
+    ENGINE_PREFIX,
+    REGISTRY_PREFIX,
+    Opened,
+    Sources,
+    image_name,
+)
 from inferward.inventory.workloads.workload import ImageChoice, Store
 
 
 def open_choice(choice: ImageChoice, sources: Sources, request: Request) -> Opened:
     """Never a path: a folder here that is called like the image is not that image."""
-    if choice.platform:
-        sources = replace(sources, platform=Platform.parse(choice.platform))
     if choice.opener:
         return choice.opener.open(sources, request)
+    return sources.merged(find_image(choice, sources)[1], choice.reference or "", request)
+
+
+def find_image(choice: ImageChoice, sources: Sources) -> tuple[Store, Image]:
+    """Reads no layer."""
+    if choice.platform:
+        sources = replace(sources, platform=Platform.parse(choice.platform))
     errors: dict[Store, InferwardError] = {}
     for store in choice.stores:
         try:
-            image = _from(store, choice, sources)
+            return store, _from(store, choice, sources)
         except InferwardError as error:
             errors[store] = error
-        else:
-            return sources.merged(image, choice.reference or "", request)
     # Most machines have no engine, or not this image in it, so the registry's cause tells more.
     raise errors.get(Store.REGISTRY) or errors[Store.ENGINE]
+
+
+def choice_of(target: str) -> ImageChoice:
+    """For a target that is no path, as `Sources.open` looks for it."""
+    only = {ENGINE_PREFIX: Store.ENGINE, REGISTRY_PREFIX: Store.REGISTRY}
+    stores = tuple(store for prefix, store in only.items() if target.startswith(prefix))
+    return ImageChoice(image_name(target), stores or (Store.ENGINE, Store.REGISTRY))
 
 
 def pinned_digest(choice: ImageChoice) -> str | None:
