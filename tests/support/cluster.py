@@ -118,6 +118,11 @@ class Cluster:
 
         wait_for(attempt, self.process)
 
+    def wait_until_allowed(self, user, path):
+        """RBAC learns of a binding a moment after it is stored."""
+        headers = {"Impersonate-User": user}
+        self.wait_until(lambda: self.admin.get(path, headers=headers).status_code != 403)
+
     def apply(self, *objects):
         """Makes or changes each, and writes its status as a kubelet would. Gives the last."""
         for each in objects:

@@ -25,13 +25,13 @@ USER, PASSWORD, IDENTITY_TOKEN = "reader", "open:sésame", "refresh-me"
 
 
 @contextmanager
-def real_registry(folder, storage, auth=None, tls=None):
+def real_registry(folder, storage, auth=None, tls=None, port=0):
     """Gives its `host:port`."""
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     config = {
         "version": "0.1",
         "storage": {"filesystem": {"rootdirectory": str(storage)}},
-        "http": {"addr": "127.0.0.1:0", **({"tls": tls} if tls else {})},
+        "http": {"addr": f"127.0.0.1:{port}", **({"tls": tls} if tls else {})},
         **({"auth": auth} if auth else {}),
     }
     (folder / "config.yml").write_text(json.dumps(config))

@@ -1,19 +1,19 @@
 """The official client's connection for a context, made only once the offline rule allows it."""
 
-import re
 import ssl
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 from urllib.request import getproxies
 
 import urllib3
 from kubernetes.client import Configuration
 from kubernetes.client.rest import RESTClientObject, should_bypass_proxies
 from kubernetes.config import ConfigException, load_kube_config_from_dict
+from urllib3.util import Url, parse_url
 
 from inferward import net
 from inferward.domain.errors import BadInputError
@@ -36,11 +36,10 @@ class Connection:
 
 
 def connect(context: Context, settings: Settings) -> Connection:
-    server = str(context.cluster["server"])
-    server = server if "://" in server else f"https://{server}"
+    url = _parsed(str(context.cluster["server"]), "https", "server")._replace(auth=None)
+    server, place, secure = url.url, str(url.netloc), url.scheme == "https"
     net.check_offline_rule(settings, server)
-    place, proxy = urlsplit(server).netloc.rpartition("@")[2], _proxy(context, server, settings)
-    secure = server.startswith("https:")
+    proxy = _proxy(context, url, settings)
     with closing(net.Client(settings)) as client:
         if not (secure or client.allows_plain_http(server)):
             raise BadInputError(
@@ -63,6 +62,14 @@ def connect(context: Context, settings: Settings) -> Connection:
         _headers(configuration, user),
         bool(configuration.verify_ssl),
     )
+
+
+def _parsed(address: str, scheme: str, role: str) -> Url:
+    """As the library that will connect reads it, so that the rule is held to the same host."""
+    with suppress(ValueError):
+        if (url := parse_url(address if "://" in address else f"{scheme}://{address}")).host:
+            return url
+    raise BadInputError(f"the address of the context's {role} is not a valid URL; mend it")
 
 
 def _user(context: Context) -> dict[str, Any]:
@@ -129,29 +136,28 @@ def _tls(context: Context, configuration: Any, settings: Settings) -> ssl.SSLCon
     return tls
 
 
-def _proxy(context: Context, server: str, settings: Settings) -> str | None:
-    proxy, url, proxies = text(context.cluster.get("proxy-url")), urlsplit(server), getproxies()
-    if not (
-        proxy
-        or net.is_loopback(url.hostname or "")
-        or should_bypass_proxies(server, proxies.get("no", ""))
-    ):
-        proxy = proxies.get(url.scheme)
-    if not proxy:
+def _proxy(context: Context, server: Url, settings: Settings) -> Url | None:
+    address, proxies = text(context.cluster, "proxy-url"), getproxies()
+    is_local = net.is_loopback(str(server.host).strip("[]"))
+    if not (address or is_local or should_bypass_proxies(server.url, proxies.get("no", ""))):
+        address = proxies.get(str(server.scheme))
+    if not address:
         return None
-    proxy = proxy if "://" in proxy else f"http://{proxy}"
-    net.check_offline_rule(settings, re.sub("^socks5h?:", "http:", proxy))
-    if proxy.startswith("socks") and not find_spec("socks"):
+    proxy = _parsed(address, "http", "proxy")
+    if proxy.scheme not in ("socks5", "socks5h"):
+        net.check_offline_rule(settings, proxy.url)
+        return proxy
+    net.check_offline_rule(settings, f"http://{proxy.netloc}")
+    if not find_spec("socks"):
         raise BadInputError("the context's proxy is a SOCKS proxy; run `pip install pysocks`")
-    # kubectl lets a SOCKS proxy resolve the server's name.
-    return re.sub("^socks5:", "socks5h:", proxy)
+    # kubectl lets the proxy resolve the server's name.
+    return proxy._replace(scheme="socks5h")
 
 
-def _use_proxy(configuration: Any, proxy: str | None) -> None:
-    configuration.proxy, configuration.no_proxy = proxy, ""
-    if proxy and (url := urlsplit(proxy)).username and url.scheme.startswith("http"):
-        login = unquote(f"{url.username}:{url.password or ''}")
-        configuration.proxy_headers = urllib3.make_headers(proxy_basic_auth=login)
+def _use_proxy(configuration: Any, proxy: Url | None) -> None:
+    configuration.proxy, configuration.no_proxy = proxy and proxy.url, ""
+    if proxy and proxy.auth and proxy.scheme != "socks5h":
+        configuration.proxy_headers = urllib3.make_headers(proxy_basic_auth=unquote(proxy.auth))
 
 
 def _headers(configuration: Any, user: dict[str, Any]) -> urllib3.HTTPHeaderDict:

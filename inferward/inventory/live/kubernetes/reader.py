@@ -58,6 +58,8 @@ class Reader:
         gap = self.gaps.get(PODS)
         if gap is None or len(gap.places) < len(self.namespaces):
             return found
+        if self._selector and has_status(gap.error, 400):
+            raise BadInputError(f"{gap.error}; check --selector")
         if not has_status(gap.error, 403):
             raise gap.error
         if self.namespaces:
