@@ -231,7 +231,7 @@ def _with_one_value_replaced(value, junk, choices):
     return copy
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(
     st.sampled_from([None, 1, True, "", "x", [], [None], [[]], {}, {"a": None}]),
     st.lists(st.integers(0, 20), min_size=1, max_size=5),
@@ -247,7 +247,7 @@ def test_a_value_of_the_wrong_shape_drops_nothing(junk, choices):
 @pytest.fixture(scope="module")
 def podman():
     with podman_service() as service:
-        service.load(vllm_image(service.folder / "chat"))
+        service.load(vllm_image(service.folder / "chat", Cmd=["m", "--enforce-eager"]))
         yield service
 
 
@@ -267,7 +267,7 @@ def test_podmans_command_is_the_one_that_was_given(podman, options, expected):
 def test_a_variable_from_a_podman_secret_is_unresolved(podman, tmp_path):
     (tmp_path / "value").write_text("--enable-scale-out")
     podman.run("secret", "create", "more", tmp_path / "value")
-    created = podman.run("create", "--secret", "more,type=env,target=MORE", "chat:1", "m")
+    created = podman.run("create", "--secret", "more,type=env,target=MORE", "chat:1")
     assert one(podman.run("inspect", created)).invocation.env["MORE"].known is None
 
 

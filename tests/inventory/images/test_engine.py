@@ -157,3 +157,24 @@ def test_the_engine_is_looked_for_in_order(tmp_path, monkeypatch):
         remove()
     expected = (tmp_path / "context", tmp_path / "container", *sockets)
     assert found == [given, *(f"unix://{path}" for path in expected)]
+
+
+def test_podman_is_looked_for_in_order(tmp_path, monkeypatch):
+    given = os.environ["DOCKER_HOST"]
+    own, system = tmp_path / "podman/podman.sock", tmp_path / "system.sock"
+    monkeypatch.setattr(engine, "_PODMAN_SOCKET", str(system))
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
+    monkeypatch.setenv("CONTAINER_HOST", f"unix://{tmp_path}/container")
+    own.parent.mkdir()
+    own.touch()
+    system.touch()
+    found = []
+    for remove in (
+        lambda: monkeypatch.delenv("CONTAINER_HOST"),
+        lambda: monkeypatch.delenv("DOCKER_HOST"),
+        own.unlink,
+        system.unlink,
+    ):
+        found.append(engine.podman_address()[0].removeprefix("unix://"))
+        remove()
+    assert found == [f"{tmp_path}/container", given.removeprefix("unix://"), str(own), str(system)]

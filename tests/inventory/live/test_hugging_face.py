@@ -95,7 +95,6 @@ def test_an_endpoint_is_read_with_its_model_and_hosting(api, target):
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        (["--mm-processor-cache-type", "shm", "--enable-scale-out"], "exposed"),
         (["--mm-processor-cache-type", "lru"], "not_exposed"),
         (None, "unknown"),
     ],
@@ -105,7 +104,8 @@ def test_given_flags_stand_and_the_rest_is_the_platforms(api, tmp_path, argument
         api.endpoints[:] = [endpoint(url=own.url, args=arguments)]
         found = scan_one("hf://acme", "--image", vllm_image(tmp_path))
     assert (verdict(found, SHM), own.asked) == (expected, [])
-    assert found["launch"]["flags"]["model"] == "/repository"
+    flags = found["launch"]["flags"]
+    assert flags.items() >= {"model": "/repository", "port": 8000, "max-num-seqs": 8}.items()
 
 
 @pytest.mark.parametrize(

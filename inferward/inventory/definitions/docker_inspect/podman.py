@@ -31,8 +31,13 @@ def own_command(words: list[str], container: object) -> list[str]:
 
 def created_with(container: object, option: str) -> Iterator[str]:
     """The values of an option of `podman create`, for what the other fields leave out."""
-    words = [text(word) or "" for word in items(container, "Config", "CreateCommand")]
-    words = words[: len(words) - len(items(container, "Config", "Cmd"))]
+    words, own = (
+        [text(word) or "" for word in items(container, "Config", key)]
+        for key in ("CreateCommand", "Cmd")
+    )
+    # The container's own arguments may be spelled like Podman's options.
+    if own and words[-len(own) :] == own:
+        words = words[: -len(own)]
     for before, word in zip(["", *words], words, strict=False):
         if before == option or word.startswith(f"{option}="):
             yield word.removeprefix(f"{option}=")

@@ -90,22 +90,24 @@ def _parse(target: str) -> tuple[str, str]:
 @contextmanager
 def _opened(scheme: str, discovery: Discovery) -> Iterator[Host]:
     engine = Engine.find(discovery.settings, podman=scheme == "podman")
-    try:
-        api = Api(engine)
-    except OutOfReachError as error:
-        raise _unreachable(engine, scheme) or error from None
-    with closing(api):
-        parts = items(api.document("version"), "Components")
-        is_podman = any("Podman" in (text(part, "Name") or "") for part in parts)
+    with closing(Api(engine)) as api:
+        try:
+            version, is_podman = api.greet()
+        except NotFoundError:
+            raise OutOfReachError(
+                "what answers is no container engine; check DOCKER_HOST"
+            ) from None
+        except OutOfReachError as error:
+            raise _unreachable(engine, scheme) or error from None
         name = text(_if_admitted(api, "info"), "Name") or "engine"
         networks = {
             text(network, "Name") or "": switch(network, "Internal")
-            # Docker's API renames Podman's default network.
             for network in items(_if_admitted(api, "networks"))
         }
+        # Docker's API renames Podman's default network.
         if is_podman and "bridge" in networks:
             networks.setdefault("podman", networks["bridge"])
-        yield Host(api, replace(engine, api_version=api.version), name, is_podman, networks)
+        yield Host(api, replace(engine, api_version=version), name, is_podman, networks)
 
 
 def _unreachable(engine: Engine, scheme: str) -> OutOfReachError | None:

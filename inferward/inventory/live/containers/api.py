@@ -2,9 +2,10 @@
 
 import base64
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import IO, TYPE_CHECKING, Any, cast
 from urllib.parse import quote
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
     from requests import Response
 
 #: An engine compares every file of a container to list its changes.
-_TIMEOUT = (20, 300)
+_SLOW_TIMEOUT, _TIMEOUT = 300, 30
+_ANY_VERSION = "1.41"
 #: Bits of Go's `fs.FileMode`.
 _FOLDER, _LINK, _ANY_TYPE = 1 << 31, 1 << 27, 0x8F280000
 
@@ -50,8 +52,17 @@ def timestamp(written: str) -> float:
 
 class Api:
     def __init__(self, engine: Engine) -> None:
-        self._client = engine.connect()
-        self.version: str = self._client.api_version
+        # Without a version, the `docker` package asks for one by a route that is slow in Podman.
+        self._client = replace(engine, api_version=engine.api_version or _ANY_VERSION).connect()
+        self._version = engine.api_version
+
+    def greet(self) -> tuple[str, bool]:
+        """The version of its API, and whether it is Podman."""
+        with self._reply("GET", "_ping", {}) as reply:
+            self._version = reply.headers.get("Api-Version", "")
+            if not re.fullmatch(r"\d+\.\d+", self._version):
+                raise _garbled()
+            return self._version, "Libpod-Api-Version" in reply.headers
 
     def close(self) -> None:
         self._client.close()
@@ -96,9 +107,10 @@ class Api:
     @contextmanager
     def _reply(self, method: str, route: str, query: dict[str, str]) -> Iterator["Response"]:
         # Podman's own routes answer in the form of the Podman version that is asked for.
-        version = "4.0.0" if route.startswith("libpod/") else self.version
-        url = f"{self._client.base_url}/v{version}/{route}"
-        options: dict[str, Any] = {"stream": True, "timeout": _TIMEOUT, "allow_redirects": False}
+        version = "4.0.0" if route.startswith("libpod/") else self._version
+        url = self._client.base_url + (f"/v{version}/{route}" if version else f"/{route}")
+        timeout = _SLOW_TIMEOUT if route.endswith("/changes") else _TIMEOUT
+        options: dict[str, Any] = {"stream": True, "timeout": timeout, "allow_redirects": False}
         with engine_errors(), self._client.request(method, url, query, **options) as reply:
             if reply.status_code == 404:
                 raise NotFoundError("the container engine has no such container or file")

@@ -12,6 +12,7 @@ from inferward.domain.missing import Missing
 from inferward.inventory.definitions.documents import text
 from inferward.inventory.images.tar import normalised
 from inferward.inventory.launch.installs import OTHER_PACKAGES
+from inferward.inventory.launch.mounted import is_within
 
 _ADDED, _DELETED = "1", "2"
 
@@ -110,14 +111,14 @@ def changes_of(diff: object, mounts: Sequence[str], named: Sequence[str]) -> Cha
             mark(f"{path}/{name}", child)
             node.matters |= child.matters
             node.has_noise |= child.has_noise
-        is_mount_point = any(_is_within(mount, path) for mount in mounts)
+        is_mount_point = any(is_within(mount, path) for mount in mounts)
         node.has_noise |= is_mount_point
         # A folder that was removed and made again has lost all that the image put in it.
         if not path or (node.children and node.kind != _DELETED) or BYTECODE.search(path):
             return
-        is_hidden = any(_is_within(path, mount) for mount in mounts)
+        is_hidden = any(is_within(path, mount) for mount in mounts)
         if is_hidden or (is_mount_point and node.kind == _ADDED) or _is_noise(path, named):
-            node.has_noise = True
+            node.has_noise |= not is_in_package(path)
         else:
             node.matters = True
             paths.append(path)
@@ -171,11 +172,7 @@ def _is_noise(path: str, named: Sequence[str]) -> bool:
     # vLLM's and Ollama's own cache folders bear their names.
     if name not in ("vllm", "ollama") and _program_owners(path):
         return False
-    return not any(len(each) > scratch.end() and _is_within(path, each) for each in named)
-
-
-def _is_within(path: str, folder: str) -> bool:
-    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
+    return not any(len(each) > scratch.end() and is_within(path, each) for each in named)
 
 
 def _steps(folder: str, parent: _Node) -> Iterator[Change]:

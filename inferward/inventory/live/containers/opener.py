@@ -9,8 +9,7 @@ from inferward.inventory.cache import Cache
 from inferward.inventory.images.engine import Engine, open_engine
 from inferward.inventory.images.image import Image, LayerSource, Progress, SpentError
 from inferward.inventory.images.layer import Layer, LayerIndex, Request
-from inferward.inventory.images.merged import merge
-from inferward.inventory.images.sources import Opened, Sources, stable_name
+from inferward.inventory.images.sources import Opened, Sources
 from inferward.inventory.live.containers.api import Container
 from inferward.inventory.live.containers.changed_layer import ChangedLayer, read_changes
 from inferward.inventory.live.containers.changes import Change
@@ -39,15 +38,14 @@ class ContainerFiles:
             known_as=self.reference,
             engine=self.engine,
         )
-        request, cache = request.naming(image.config.words), sources.cache
         if self.container:
+            request = request.naming(image.config.words)
             source = _WithChanges(image.source, self.container, self.steps, request)
             image = Image(image.identity, image.config, (*image.layers, source.layer), source)
-            cache = _CacheWithout(cache, source.layer)
-        files = merge(image, request, cache, sources.progress)
+            sources = replace(sources, cache=_CacheWithout(sources.cache, source.layer))
+        opened = sources.merged(image, self.reference, request)
         env = {name: value for name, value in image.config.env.items() if name not in self.unset}
-        config = replace(image.config, env=env)
-        return Opened("image", stable_name(self.reference), image.identity, files, config)
+        return replace(opened, config=replace(image.config, env=env))
 
 
 class _WithChanges:

@@ -27,7 +27,8 @@ class _Process(NamedTuple):
 
 def started_by_hand(host: Host, described: object, own: Workload) -> Iterator[Workload]:
     """`own` is the workload of the container's own command."""
-    if text(described, "State", "Status") not in ("running", "paused"):
+    listable = ("running",) if host.is_podman else ("running", "paused")
+    if text(described, "State", "Status") not in listable:
         return
     # For `ps` options, Podman would run the container's own `ps`. These it reads from /proc.
     columns = {"ps_args": "pid,ppid,args"} if host.is_podman else {}

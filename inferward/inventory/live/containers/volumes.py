@@ -22,8 +22,7 @@ _SELDOM_THERE = re.compile(rf"\.py$|/bin/[^/]*$|/{re.escape(MODULES)}$")
 class MountedFiles:
     container: Container
     target: str
-    #: Podman takes a link that leaves its volume for a file that is not there.
-    loses_links: bool
+    is_podman: bool
 
     def read(self, path: str) -> bytes | Missing | None:
         file = posixpath.normpath(posixpath.join(self.target, path))
@@ -31,7 +30,9 @@ class MountedFiles:
             with closing(Api(self.container.engine)) as api:
                 return self._content(api, file)
         except InferwardError as error:
-            return Missing(f"the content of {file} ({error})", _AGAIN)
+            # Podman 4.3 cannot show a file that is mounted alone.
+            settle = "mount its folder instead" if self.is_podman and not path else _AGAIN
+            return Missing(f"the content of {file} ({error})", settle)
         except tarfile.TarError:
             return Missing(f"the content of {file}, which came in a broken archive", _AGAIN)
 
@@ -71,7 +72,8 @@ class MountedFiles:
             return None
         if self._is_late(state):
             return Missing(what, "its folder changed after the container started; restart it")
-        if self.loses_links:
+        # Podman takes a link that leaves its volume for a file that is not there.
+        if self.is_podman:
             return Missing(what, "put it on the volume itself, and not behind a link")
         return None
 

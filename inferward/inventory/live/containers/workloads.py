@@ -16,7 +16,7 @@ from inferward.inventory.definitions.docker_inspect.container import (
     workload_of,
 )
 from inferward.inventory.definitions.documents import items, table, text
-from inferward.inventory.images.engine import Engine, NotFoundError
+from inferward.inventory.images.engine import Engine
 from inferward.inventory.launch.invocation import Invocation, Volume
 from inferward.inventory.live.containers.api import Api, Container, timestamp
 from inferward.inventory.live.containers.changes import Changes, changes_of, replaced_code
@@ -83,9 +83,8 @@ class Host:
         try:
             changes = self._changes(container, launch)
         except InferwardError as error:
-            if isinstance(error, NotFoundError):
-                # Raises if it is the container that is missing, and not just this route.
-                self.api.about(container.id, "json")
+            # This raises if the container is gone, for which Podman answers the above with 500.
+            self.api.about(container.id, "json")
             why = Missing(
                 f"what was changed inside the container ({error})",
                 "scan the image that `docker commit` makes of it",

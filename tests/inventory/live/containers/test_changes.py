@@ -69,7 +69,7 @@ def test_what_a_launch_may_use_is_kept(path):
     ("lines", "expected"),
     [
         (
-            [f"C {SITE}/vllm/a.py", f"D {SITE}/vllm/b.py", f"A {SITE}/vllm/__pycache__/a.pyc"],
+            [f"C {SITE}/vllm/a.py", f"D {SITE}/vllm/b.py", f"A {SITE}/vllm/data/a.pt"],
             [("REMOVE", f"{SITE}/vllm"), ("FETCH_FOLDER", f"{SITE}/vllm")],
         ),
         (["D /app", "A /app/new"], [("REMOVE", "/app"), ("FETCH", "/app/new")]),
