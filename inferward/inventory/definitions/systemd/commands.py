@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from inferward.domain.errors import BadInputError
+from inferward.inventory.definitions.docker_run.options import PROGRAMS
 from inferward.inventory.definitions.docker_syntax.shell import no_files
 from inferward.inventory.definitions.systemd.environment import Environment
 from inferward.inventory.definitions.systemd.syntax import Setting, raw_words, unquoted
 from inferward.inventory.definitions.systemd.unit import Unit
 from inferward.inventory.launch.prefixes import after_env
-from inferward.inventory.launch.programs import SHELLS
+from inferward.inventory.launch.programs import SHELLS, WRAPPERS
 from inferward.inventory.launch.shell.commands import evaluate_fields
 from inferward.inventory.launch.shell.expansion import unknown_output
 from inferward.inventory.launch.shell.state import (
@@ -63,13 +64,16 @@ def _command(setting: Setting, written: list[str], unit: Unit, env: Environment)
 
 
 def spawned(words: Sequence[Field], env: Environment) -> list[tuple[Sequence[Field], State]]:
-    """The programs that the words run, looking inside `env` and `sh -c`."""
+    """The programs that the words run, looking inside `env`, `sh -c` and what wraps Docker."""
     found: list[tuple[Sequence[Field], State]] = []
 
     def spawn(fields: Sequence[Field], state: State, last: bool) -> list[State]:
         name = posixpath.basename(fields[0].word.text)
         if name == "env" and (inner := after_env(fields[1:], state))[0]:
             return spawn(*inner, last)
+        names = (posixpath.basename(each.word.text) for each in fields if name in WRAPPERS)
+        if at := next((n for n, each in enumerate(names) if re.fullmatch(PROGRAMS, each)), 0):
+            return spawn(fields[at:], state, last)
         options = (re.fullmatch(r"-[a-z]*c[a-z]*", each.word.text) for each in fields[:5])
         script = next((at + 1 for at, option in enumerate(options) if option), len(fields))
         if name in SHELLS and script < len(fields):

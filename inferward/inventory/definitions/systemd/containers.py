@@ -17,11 +17,14 @@ from inferward.inventory.launch.shell.state import Field, Part, plain
 from inferward.inventory.launch.volume_files import LocalFiles
 from inferward.inventory.workloads.workload import Excerpt, Workload
 
-_ELSEWHERE = (
-    (r"(docker|podman|nerdctl)(-| .*)compose\b.* (up|start|run)\b", "scan its Compose file, or"),
-    (r"podman .*(kube play|play kube)\b", "scan its Kubernetes YAML, or"),
-    (r"(docker|podman|nerdctl)( -\S+)*( container| pod)? (start|restart|exec)\b", "scan"),
-)
+_ENGINE = r"(?:^| )(docker|podman|nerdctl)"
+_STARTS = rf"{_ENGINE}( -\S+)*( container| pod)? (start|restart)\b"
+_ELSEWHERE = {
+    rf"{_ENGINE}(-| .*)compose\b.* (up|start|run)\b": "scan its Compose file, or",
+    rf"{_ENGINE} .*(kube play|play kube)\b": "scan its Kubernetes YAML, or",
+    rf"{_ENGINE}( container)? (exec|run)\b": "scan",
+    _STARTS: "scan",
+}
 
 
 def container_in(
@@ -55,12 +58,16 @@ def container_in(
     return replace(workload, invocation=replace(workload.invocation, volumes=volumes))
 
 
-def advice_for(words: Sequence[Field]) -> str | None:
-    """What to scan, where the words start containers that are described elsewhere."""
-    line = " ".join(posixpath.basename(each.word.text) for each in words[:40])[:2000]
-    for pattern, advice in _ELSEWHERE:
-        if found := re.search(rf"(?:^| ){pattern}", line):
-            scheme = "podman" if "podman" in found[0] else "docker"
+def advice_for(words: Sequence[Field], *, is_created: bool = False) -> str | None:
+    """What to scan, where the words start containers that are described elsewhere.
+
+    `is_created` where the unit has described one already, with `docker create`.
+    """
+    texts = " ".join(each.word.text for each in words)[:2000].split()
+    line = " ".join(map(posixpath.basename, texts))
+    for pattern, advice in _ELSEWHERE.items():
+        if (found := re.search(pattern, line)) and not (is_created and pattern == _STARTS):
+            scheme = "podman" if found[1] == "podman" else "docker"
             return f"{advice} the running containers with {scheme}://"
     return None
 

@@ -15,7 +15,7 @@ from inferward.inventory.definitions.systemd.machine import Machine, machine_of
 from inferward.inventory.definitions.systemd.syntax import Setting, read_settings
 from inferward.inventory.definitions.systemd.unit import Unit
 
-_QUADLET = re.compile(r"(?m)^\s*\[(Container|Pod|Kube|Image|Build|Volume)\]\s*$")
+_QUADLET = re.compile(r"(?m)^[ \t]*\[(Container|Pod|Kube|Image|Build|Volume)\]\s*$")
 _QUADLET_NAME = re.compile(r"\.(container|pod|kube|image|build|volume|network)$")
 _HEADER = re.compile(r"# (/\S+(\.(service|socket|timer|target|path|mount|slice)|\.d/\S+\.conf))")
 _DROP_IN_FOLDER = re.compile(r"((?:.+\.)?(?:service|container|pod|kube|image|build))\.d")
@@ -23,7 +23,7 @@ _TEMPLATE_STATEMENT = re.compile(r"(?m)^[^#;\n]*?(\{%[-+ ]|<%[- ]|\{\{-? *end\b)
 
 
 def units_of(file: Definition) -> list[Unit]:
-    """None for a drop-in that names no unit. For any other, the unit that it belongs to."""
+    """A drop-in gives the unit that it belongs to, or nothing where that is not found."""
     if _TEMPLATE_STATEMENT.search(file.text):
         raise BadInputError("it is a template; render it, and scan the result")
     if listed := _listed(file):
@@ -37,7 +37,8 @@ def units_of(file: Definition) -> list[Unit]:
     folder, name = file.path.parent, file.path.name
     if folder.name.endswith((".wants", ".requires")):
         return _owning(folder.parent, name) or _instances(file, name)
-    return _instances(file, name)
+    # A unit in /etc takes the place of its namesake in /usr/lib.
+    return (machine_of(folder) and _owning(folder, name)) or _instances(file, name)
 
 
 def drop_in_owner(file: Definition) -> str | None:

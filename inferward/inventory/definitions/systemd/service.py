@@ -1,14 +1,13 @@
 """The processes and containers that a service starts."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from inferward.domain.missing import Missing
 from inferward.domain.origin import Origin, Runner
-from inferward.inventory.definitions.docker_run.options import PROGRAMS
+from inferward.inventory.definitions.docker_run.options import read_command
 from inferward.inventory.definitions.systemd.commands import Command, commands_of, spawned
 from inferward.inventory.definitions.systemd.containers import advice_for, container_in
 from inferward.inventory.definitions.systemd.environment import Environment, environment_of
@@ -18,13 +17,13 @@ from inferward.inventory.launch.installs import after_install
 from inferward.inventory.launch.invocation import Invocation
 from inferward.inventory.launch.programs import holds_server_command
 from inferward.inventory.launch.shell.state import Field, State, as_word
+from inferward.inventory.launch.words import Word
 from inferward.inventory.workloads.workload import Found, ImageChoice, Workload
 
 _NO_IMAGE = Missing(
     "the files that the unit runs",
     "scan host:// where it runs, or give its environment's folder with --image ENVIRONMENT",
 )
-_RUNS_CONTAINER = re.compile(rf"\b({PROGRAMS}) (container )?run\b")
 _UPDATES_CHECKOUT = ("pull", "checkout", "switch", "reset", "merge", "rebase")
 
 
@@ -34,28 +33,25 @@ def read_service(unit: Unit) -> Found:
     before, main, after = (
         list(commands_of(unit, key, env)) for key in ("ExecStartPre", "ExecStart", "ExecStartPost")
     )
-    found, advice = Found(), []
+    found, advice, is_created = Found(), [], False
     replaced: dict[str, Missing] = {}
     for command in (*before, *main, *after):
         inside = spawned(command.words, env)
         containers = list(_containers(unit, command, inside, env))
+        is_created = is_created or bool(containers and "create" in _line(command.words).split())
+        others = [words for words, _ in inside if read_command(words) is None]
+        told = [each for words in others if (each := advice_for(words, is_created=is_created))]
+        is_main = command in main and not (containers or any(map(advice_for, others)))
         found.workloads += containers
-        is_main = command.setting.key == "ExecStart"
-        others = [words for words, _ in inside if not _RUNS_CONTAINER.search(_line(words))]
-        told = [each for words in others if (each := advice_for(words))]
-        advice += told if is_main or not any(map(_is_server, (each.words for each in main))) else []
-        is_server = any(map(_is_server, others))
-        if not containers and len(others) < len(inside):
-            advice.append("scan the running containers with docker:// or podman://")
-        elif command.words and (is_server or (is_main and not (containers or told))):
+        advice += told
+        if command.words and (is_main or any(holds_server_command(_line(w)) for w in others)):
             found.workloads.append(_process(unit, command, env, dict(replaced)))
-        for words, _ in inside:
+        for words in others:
             replaced |= _installed(words, command)
-    # `docker create` and then `docker start` needs nothing else.
-    if advice and not any(each.image.reference for each in found.workloads):
-        found.warnings.append(
-            f"{unit.place} starts containers that it does not describe; {advice[0]}"
-        )
+    found.warnings += (
+        f"{unit.place} starts containers that it does not describe; {each}"
+        for each in dict.fromkeys(advice)
+    )
     if len(main) > 1 and unit.value("Service", "Type") != "oneshot":
         note = "systemd refuses a second ExecStart=; a drop-in must first reset it with ExecStart=."
         found.workloads = [replace(each, notes=(*each.notes, note)) for each in found.workloads]
@@ -66,10 +62,6 @@ def _line(words: Sequence[Field]) -> str:
     return " ".join(each.word.text for each in words)
 
 
-def _is_server(words: Sequence[Field]) -> bool:
-    return holds_server_command(_line(words))
-
-
 def _origin(unit: Unit, command: Command) -> Origin:
     return Origin(Runner.SYSTEMD, "service", f"{unit.stem}.service", place=command.setting.place)
 
@@ -78,7 +70,8 @@ def _containers(
     unit: Unit, command: Command, inside: list[tuple[Sequence[Field], State]], env: Environment
 ) -> Iterator[Workload]:
     working_dir = _working_dir(unit)
-    folder = unit.machine.file(working_dir) if unit.machine and working_dir else None
+    is_known = working_dir.text.startswith("/") and not working_dir.missing
+    folder = unit.machine.file(working_dir.text) if unit.machine and is_known else None
     for words, state in {tuple(words): state for words, state in inside}.items():
         workload = container_in(
             unit,
@@ -99,7 +92,6 @@ def _process(
     unit: Unit, command: Command, env: Environment, replaced: dict[str, Missing]
 ) -> Workload:
     origin, variables = _origin(unit, command), env.variables
-    written = as_word(unit.specified(unit.value("Service", "WorkingDirectory").removeprefix("-")))
     return Workload(
         f"systemd/{origin.workload}",
         unit.stem,
@@ -110,7 +102,7 @@ def _process(
             arguments=(),
             env=variables.values,
             open_variables=variables.open,
-            working_dir=_working_dir(unit) or written.text or "~",
+            working_dir=_working_dir(unit).text,
             volumes=None,
             replaced=replaced,
         ),
@@ -120,12 +112,11 @@ def _process(
     )
 
 
-def _working_dir(unit: Unit) -> str | None:
-    """None where it is unresolved. A user's services start in their home."""
+def _working_dir(unit: Unit) -> Word:
+    """A user's services start in their home."""
     default = "%h" if unit.machine and unit.machine.is_for_user else "/"
     written = unit.value("Service", "WorkingDirectory").removeprefix("-") or default
-    word = as_word(unit.specified(written))
-    return word.text if word.text.startswith("/") and not word.missing else None
+    return as_word(unit.specified(written))
 
 
 def _installed(words: Sequence[Field], command: Command) -> dict[str, Missing]:

@@ -18,6 +18,7 @@ RESTART = "restart it, and scan again"
 #: A process's start is known to a hundredth of a second.
 _ROUNDING = 0.02
 _ENGINE_FILE = re.compile(r"/(?:(vllm|sglang|llama_cpp)/|lib(?:llama|ggml|mtmd)[^/]*$)")
+_EXTENSION = re.compile(r"/((vllm|llama_cpp)/(?:_\w+\.[\w-]+\.so|lib/libllama\.so[.\d]*))$")
 _ENGINE_RECORD = re.compile(r"(vllm|sglang|litellm|llama_cpp)(_(cpu\w*|tpu|xpu|rocm|python))?-")
 
 
@@ -31,8 +32,7 @@ def replaced_in(server: Server, code: Code, runner: Process) -> dict[str, Missin
     found: dict[str, Missing] = {}
     for package, path in (*_changed_files(server, code, runner), *_changed_packages(code, runner)):
         found.setdefault(package, Missing(f"what {path} held when the server started", RESTART))
-    if place := next(_loaded_elsewhere(server, code, runner), None):
-        what = f"the code in {place}, which is not where a scan would look for it"
+    if what := next(_out_of_place(server, code, runner), None):
         found.setdefault("*", Missing(what, "start it by the whole path of its environment"))
     return found
 
@@ -54,8 +54,8 @@ def _changed_files(server: Server, code: Code, runner: Process) -> Iterator[tupl
             elif IN_SITE.match(path) or "/libcudart" in path:
                 yield OTHER_PACKAGES, path
     if is_python(runner):
-        for path in (code.program, *code.sites, *code.imported):
-            yield from [("*", path)] if _was_rerouted(path, runner.started) else []
+        folders = (os.path.dirname(code.program), *code.sites, *code.imported)
+        yield from (("*", path) for path in folders if _was_rerouted(path, runner.started))
 
 
 def _changed_packages(code: Code, runner: Process) -> Iterator[tuple[str, str]]:
@@ -77,18 +77,22 @@ def _changed_packages(code: Code, runner: Process) -> Iterator[tuple[str, str]]:
             yield OTHER_PACKAGES, site
 
 
-def _loaded_elsewhere(server: Server, code: Code, runner: Process) -> Iterator[str]:
+def _out_of_place(server: Server, code: Code, runner: Process) -> Iterator[str]:
     """The process may have mounts of its own, or have added to its import path."""
-    yield from (p for p in (*code.sites, code.name) if os.path.exists(p) and not runner.sees(p))
+    for path in (*code.sites, code.name):
+        if os.path.exists(path) and not runner.sees(path):
+            yield f"what the process's own mounts put at {path}"
     if not is_python(runner):
         return
-    for package in (name for name, engine in ENGINE_PACKAGES.items() if engine == server.engine):
-        known = [f"{place}/{package}" for place in (*code.sites, *code.imported)]
-        for path in (path for process in server.processes for path in process.mapped):
-            above, found, rest = path.rpartition(f"/{package}/")
-            is_own = found and re.fullmatch(r"_\w+\.abi3\.so|lib/libllama\.so.*", rest)
-            if is_own and all(os.path.realpath(f"{each}/{rest}") != path for each in known):
-                yield above
+    paths = (path for process in server.processes for path in process.mapped)
+    loaded = (match for path in paths if (match := _EXTENSION.search(path)))
+    own = [match for match in loaded if ENGINE_PACKAGES[match[2]] == server.engine]
+    places = (*code.sites, *code.imported)
+    for match in own:
+        if all(os.path.realpath(f"{each}/{match[1]}") != match.string for each in places):
+            yield f"the code that the process loaded from {match.string[: match.start()]}"
+    if not (own or code.is_located):
+        yield "which Python environment the process runs in"
 
 
 def _was_rerouted(path: str, since: float) -> bool:

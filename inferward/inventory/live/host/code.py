@@ -50,6 +50,8 @@ class Code:
     alias: tuple[str, str] | None = None
     #: The interpreter or binary, by the path that it is started by.
     program: str = field(default="", compare=False)
+    #: Whether the process still shows all that decides where Python imports from.
+    is_located: bool = field(default=True, compare=False)
 
     def open(self, sources: Sources, request: Request) -> Opened:
         entries = [path for place in self.imported for path in _importable(place)]
@@ -87,7 +89,8 @@ def native_code(process: Process, command: str | None) -> Code:
 
 
 def python_code(process: Process) -> Code:
-    interpreter, command = _interpreter(process), python_command(process)
+    named_as, command = _started_as(process), python_command(process)
+    interpreter = named_as or _loaded_by(process)
     variables, switches = process.variables or {}, set(command.switches if command else "")
     home, base = Path(interpreter).parent.parent, Path(process.executable or "").parent.parent
     named = re.search(r"\d\.\d+t?", os.path.basename(process.executable or ""))
@@ -112,6 +115,7 @@ def python_code(process: Process) -> Code:
         tuple(each for each in places if not each.endswith("-packages")),
         _existing((*own, *(each for each in _shared(process) if not IN_SITE.match(each)))),
         program=interpreter,
+        is_located=bool(named_as and process.variables is not None and process.working_dir),
     )
 
 
@@ -120,18 +124,20 @@ def absolute(path: str, process: Process) -> str | None:
     return folder and os.path.normpath(os.path.join(folder, path))
 
 
-def _interpreter(process: Process) -> str:
+def _started_as(process: Process) -> str | None:
     """The path that Python was started by, since an environment is found beside that link."""
     written, variables = process.words[0], process.variables or {}
     search = [""] if "/" in written else variables.get("PATH", DEFAULT_PATH).split(":")
     paths = (absolute(os.path.join(each, written), process) for each in search)
-    named = [each for each in paths if each and os.path.isfile(each)][:1]
-    # After a new title or a change of folder, only the libraries that it loaded tell.
-    loaded = [f"{site[2]}/bin/python" for path in process.mapped if (site := IN_SITE.match(path))]
-    if written.startswith("/") and named and python_command(process):
-        return named[0]
-    fitting = (p for p in (*named, *loaded) if os.path.realpath(p) == process.executable)
-    return next(fitting, process.executable or written)
+    path = next((each for each in paths if each and os.path.isfile(each)), None)
+    return path if path and os.path.realpath(path) == process.executable else None
+
+
+def _loaded_by(process: Process) -> str:
+    """After a new title or a change of folder, only the libraries that it loaded tell."""
+    loaded = (f"{site[2]}/bin/python" for path in process.mapped if (site := IN_SITE.match(path)))
+    executable = process.executable or ""
+    return next((path for path in loaded if os.path.realpath(path) == executable), executable)
 
 
 def _user_base(process: Process) -> Path:

@@ -1,5 +1,6 @@
 """How a running server was started, and the files that it runs from."""
 
+import re
 from dataclasses import replace
 
 from inferward.domain.missing import Missing
@@ -7,63 +8,63 @@ from inferward.inventory.launch.invocation import Invocation
 from inferward.inventory.launch.shell.state import Field, fields_of, plain, unresolved
 from inferward.inventory.live.host.changes import replaced_in
 from inferward.inventory.live.host.code import native_code, python_code
-from inferward.inventory.live.host.named_files import volumes_of
+from inferward.inventory.live.host.named_files import cached_model_files, volumes_of
 from inferward.inventory.live.host.procfs import Process, Table
-from inferward.inventory.live.host.servers import Server, is_python, python_command
+from inferward.inventory.live.host.servers import Server, has_title, is_python, python_command
 from inferward.inventory.live.host.surroundings import as_its_user
 from inferward.inventory.workloads.workload import ImageChoice
 
-_BY_COMMAND = "start the engine by its own command, whose flags can be read"
+#: What a shell or systemd notes for itself. It would make each restart a new revision.
+_OF_ONE_RUN = re.compile(r"_|(OLD)?PWD|SHLVL|INVOCATION_ID|JOURNAL_STREAM|\w+_PID")
 #: No file system holds it, so that nothing is taken to lie there.
 _UNKNOWN_FOLDER = "/proc/self/cwd"
+#: For a Python program whose name is not known, so that it cannot pass for an idle one.
+_NAMELESS = ("-m", "__main__")
 
 
 def launch_of(server: Server, table: Table) -> tuple[ImageChoice, Invocation]:
-    process = server.process
-    is_titled = is_python(process) and python_command(process) is None
-    open_flags = open_variables = None
-    if process.executable is None:
-        open_variables = Missing("the process's variables", as_its_user(process))
-    elif is_titled or process.variables is None:
-        what = "the variables that the process's new title has overwritten"
-        open_variables = Missing(what, "keep it from calling setproctitle, or scan its unit")
+    process, invocation = server.process, _invocation(server)
+    if why := _out_of_sight(process, table):
+        return ImageChoice(None, missing=why), replace(invocation, entrypoint=_bare(server))
+    # A native program, such as Triton's stub, runs vLLM in the environment of its workers.
+    runs_python = is_python(process) or not (server.command or server.engine == "llama.cpp")
+    runner = next((each for each in server.processes if runs_python and is_python(each)), process)
+    code = python_code(runner) if is_python(runner) else native_code(runner, server.command)
+    volumes = volumes_of(process, code)
+    code = replace(code, files=(*code.files, *cached_model_files(process)))
+    return ImageChoice(code.name, (), opener=code), replace(
+        invocation,
+        entrypoint=fields_of([code.program, *_arguments(server, runner)]),
+        volumes=volumes,
+        replaced=replaced_in(server, code, runner),
+    )
+
+
+def _invocation(server: Server) -> Invocation:
+    process, open_flags, open_variables = server.process, None, None
     if server.program is None:
         what = f"the settings that the program gives {server.engine} in its own code"
         titled = "the arguments that the process's new title has overwritten"
-        open_flags = Missing(titled if is_titled else what, _BY_COMMAND)
-        open_variables = open_variables or open_flags
-    words = fields_of(process.words)
-    if is_titled and open_flags:
-        words = (*fields_of(["python"]), unresolved("$@", open_flags, splits=True))
-    invocation = Invocation(
-        entrypoint=words,
+        settle = "start the engine by its own command, whose flags can be read"
+        # Such a program often sets the engine's variables itself, too.
+        open_flags = open_variables = Missing(titled if has_title(process) else what, settle)
+    if process.executable is None:
+        open_variables = Missing("the process's variables", as_its_user(process))
+    elif process.variables is None:
+        what = "the variables that the process has overwritten"
+        open_variables = open_variables or Missing(what, "scan the definition that starts it")
+    return Invocation(
         arguments=(),
-        env={} if is_titled else _variables(process, open_variables),
+        env={
+            name: unresolved(value, open_variables) if open_variables else Field(plain(value))
+            for name, value in sorted((process.variables or {}).items())
+            if not _OF_ONE_RUN.fullmatch(name)
+        },
         open_variables=open_variables,
         open_flags=open_flags,
         working_dir=process.working_dir or _UNKNOWN_FOLDER,
         volumes=None,
     )
-    if why := _out_of_sight(process, table):
-        return ImageChoice(None, missing=why), replace(invocation, entrypoint=_plain(server, words))
-    # A native program, such as Triton's stub, runs vLLM in the environment of its workers.
-    runs_python = is_python(process) or not (server.command or server.engine == "llama.cpp")
-    runner = next((each for each in server.processes if runs_python and is_python(each)), process)
-    code = python_code(runner) if is_python(runner) else native_code(runner, server.command)
-    return ImageChoice(code.name, (), opener=code), replace(
-        invocation,
-        entrypoint=(Field(plain(code.program)), *words[1:]),
-        volumes=volumes_of(process, code),
-        replaced=replaced_in(server, code, runner),
-    )
-
-
-def _variables(process: Process, why: Missing | None) -> dict[str, Field]:
-    """A program that embeds an engine often sets the engine's variables itself."""
-    return {
-        name: unresolved(value, why) if why else Field(plain(value))
-        for name, value in sorted((process.variables or {}).items())
-    }
 
 
 def _out_of_sight(process: Process, table: Table) -> Missing | None:
@@ -75,9 +76,17 @@ def _out_of_sight(process: Process, table: Table) -> Missing | None:
     return None
 
 
-def _plain(server: Server, words: tuple[Field, ...]) -> tuple[Field, ...]:
+def _arguments(server: Server, runner: Process) -> tuple[str, ...]:
+    python = python_command(runner)
+    is_named = runner is server.process and python and (python.script or python.module)
+    return runner.words[1:] if is_named or not is_python(runner) else _NAMELESS
+
+
+def _bare(server: Server) -> tuple[Field, ...]:
     """A command that reads as the server's without any of its files."""
-    python = python_command(server.process)
-    if server.program and python and python.script and not python.switches:
+    python, words = python_command(server.process), server.process.words
+    if server.program is None:
+        return fields_of(["python", *_NAMELESS])
+    if python and python.script and not python.switches:
         return (python.script, *python.arguments)
-    return (*fields_of([server.command]), *words[1:]) if server.command else words
+    return fields_of([server.command or words[0], *words[1:]])

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from glob import escape, glob
 from pathlib import Path
 
 from inferward.domain.missing import Missing
@@ -34,6 +35,8 @@ class StartFiles:
         if not self.process.sees(self.path):
             what = f"the content of {file}, as the server sees it"
             return Missing(what, "keep it outside the service's private folders")
+        if os.path.isdir(file):
+            return None
         # A folder's ctime moves when a file is removed from it.
         holder = next(each for each in (Path(file), *Path(file).parents) if os.path.lexists(each))
         if has_changed(str(holder), started):
@@ -56,16 +59,34 @@ def volumes_of(process: Process, code: Code) -> tuple[Volume, ...]:
     )
 
 
+def cached_model_files(process: Process) -> list[str]:
+    """What tells the revision and the settings of a model in the hub's cache."""
+    variables = process.variables or {}
+    caches = variables.get("XDG_CACHE_HOME") or f"{variables.get('HOME', '')}/.cache"
+    home = variables.get("HF_HOME") or f"{caches}/huggingface"
+    cache = variables.get("HF_HUB_CACHE") or variables.get("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
+    names = (word.replace("/", "--") for word in _words(process) if word.count("/") == 1)
+    folders = filter(None, (absolute(f"{cache}/models--{name}", process) for name in names))
+    patterns = ("refs/*", "snapshots/*/config.json", "snapshots/*/modules.json")
+    paths = (path for each in folders for end in patterns for path in glob(f"{escape(each)}/{end}"))
+    # A snapshot never changes, but a branch may have moved on.
+    return sorted(p for p in paths if "/refs/" not in p or not has_changed(p, process.started))
+
+
 def _named(process: Process) -> Iterator[str]:
-    words = [re.sub(r"^--?[\w-]+=", "", word) for word in process.words[1:]]
-    files = [
-        p for word in words if word.endswith(_CONFIGURATION) and (p := absolute(word, process))
-    ]
-    yield from files
-    words += (name for p in files for name in _MODEL_SETTING.findall(read_text(Path(p)) or ""))
-    for path in filter(None, (absolute(word, process) for word in words if word)):
-        if any(os.path.isfile(f"{path}/{name}") for name in _MODEL_SIGNS):
+    for word in _words(process):
+        path = absolute(word, process) if word else None
+        is_model = any(os.path.isfile(f"{path}/{name}") for name in _MODEL_SIGNS)
+        if path and (is_model or word.endswith(_CONFIGURATION)):
             yield path
+
+
+def _words(process: Process) -> list[str]:
+    """Its arguments' values, and the model that a configuration file among them names."""
+    words = [re.sub(r"^--?[\w-]+=", "", word) for word in process.words[1:]]
+    paths = (absolute(word, process) for word in words if word.endswith(_CONFIGURATION))
+    texts = [read_text(Path(path)) or "" for path in paths if path]
+    return [*words, *(name for text in texts for name in _MODEL_SETTING.findall(text))]
 
 
 def _is_read_only(path: str, process: Process) -> bool:

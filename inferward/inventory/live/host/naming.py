@@ -41,7 +41,13 @@ def names_of(servers: Sequence[Server], table: Table) -> list[str]:
         )
         return own if unit is None else unit if sharing[unit] == 1 else f"{unit}/{own}"
 
-    return [name_of(server) for server in servers]
+    names = [name_of(server) for server in servers]
+    # One port may be bound on several addresses.
+    hosts = (_option(server.process, "--host") for server in servers)
+    return [
+        f"{name}@{host}" if host and names.count(name) > 1 else name
+        for name, host in zip(names, hosts, strict=True)
+    ]
 
 
 def unit_of(process: Process, table: Table) -> str | None:
@@ -79,6 +85,6 @@ def _program(server: Server) -> str:
 
 
 def _option(process: Process, *flags: str) -> str | None:
-    words = [piece for word in process.words for piece in re.split(r"(?<=^--port)=", word)]
+    words = [piece for word in process.words for piece in word.split("=", 1)]
     values = dict(pairwise(words))
     return next((values[flag] for flag in flags if flag in values), None)

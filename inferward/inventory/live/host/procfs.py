@@ -46,7 +46,7 @@ class Process:
         pairs = [entry.partition("=") for entry in (text or "").split("\0")[:-1]]
         if text is None or text[-1:] not in ("", "\0") or not all(pair[1] for pair in pairs):
             return None
-        # getenv() takes the first of two with the same name.
+        # getenv() and Python both take the first of two with the same name.
         return {name: value for name, _, value in reversed(pairs)}
 
     @cached_property

@@ -50,11 +50,12 @@ def find_servers(table: Table) -> list[Server]:
         owners = [servers[each.pid] for each in above if each.pid in servers]
         server = _launched(process) or _embedding(process)
         if engine := next((e for e, title in _TITLES.items() if title.match(process.words[0])), ""):
-            server = Server(_employer(process, above), engine)
-            if server.process.pid in servers and owners and owners[0].engine != engine:
-                server = Server(process, engine)
-            elif server.process is not process:
-                server.parts.append(process)
+            employer = _employer(process, above)
+            # A server of another engine keeps its own entry.
+            is_free = employer is not process and employer.pid not in servers
+            server = (
+                Server(employer, engine, parts=[process]) if is_free else Server(process, engine)
+            )
         owner = next((each for each in owners if server and _is_part(server, each)), None)
         if owner or (server is None and owners):
             (owner or owners[0]).parts.append(process)
@@ -76,6 +77,10 @@ def is_python(process: Process) -> bool:
     return bool(programs.PYTHON.fullmatch(posixpath.basename(process.executable or "")))
 
 
+def has_title(process: Process) -> bool:
+    return is_python(process) and python_command(process) is None
+
+
 def _launched(process: Process) -> Server | None:
     """The server that its command line names."""
     if python := python_command(process):
@@ -87,7 +92,7 @@ def _launched(process: Process) -> Server | None:
             return Server(process, equal.engine, equal)
         found = programs.server_of(equal or posixpath.basename(script), python.arguments)
         return Server(process, found[0].engine, found[0]) if found else None
-    if is_python(process):
+    if has_title(process):
         # A title that repeats the command holds it as one word, which may be cut short.
         name, *arguments = process.words[0].split() or [""]
         found = programs.server_of(posixpath.basename(name), fields_of(arguments))

@@ -93,14 +93,14 @@ def _narrowed(servers: list[Server], table: Table, pid: int) -> list[Server]:
 def _blind_spots(table: Table) -> Iterator[str]:
     if table.hides:
         yield _HIDDEN
-    # One that has ended since it was listed has no status either.
+    # One that has ended since it was listed has no command line any more.
     closed = (each for each in table.processes.values() if each.executable is None)
     users = sorted({user for each in closed if each.read("cmdline") and (user := user_of(each))})
     if users:
         named = ", ".join(users[:5]) + (" and others" if len(users) > 5 else "")
         yield (
             f"of some processes of {named}, only the command line could be read, so an engine "
-            "inside another program may be missed; scan as root"
+            "inside another program may be missed; scan as root, with SYS_PTRACE"
         )
 
 

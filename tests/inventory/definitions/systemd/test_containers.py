@@ -69,8 +69,13 @@ def test_a_quadlet_is_the_container_that_it_describes(tmp_path):
         "100%",
     ]
     assert variables_of(workload) == {
-        **{"A": "x y", "B": "--b c", "OUTER": "--b c", "JSON": '{"a": 1}'},
-        **{"FILE": "1", "LATE": "1", "HF_TOKEN": "$HF_TOKEN?"},
+        "A": "x y",
+        "B": "--b c",
+        "OUTER": "--b c",
+        "JSON": '{"a": 1}',
+        "FILE": "1",
+        "LATE": "1",
+        "HF_TOKEN": "$HF_TOKEN?",
     }
     lines = {name: place.line for name, place in workload.places.items()}
     assert [lines[name] for name in ("image", "command", "user", "env.B")] == [2, 3, 14, 5]
@@ -152,7 +157,7 @@ def test_a_pod_that_is_not_wholly_read_leaves_the_network_open(tmp_path, files, 
     [
         "ExecStartPre=-docker rm -f %n\nExecStart=/usr/bin/docker run -e A --name %n b:${A} --c",
         "ExecStart=/bin/bash -lc 'docker rm x; exec docker run -e A \"b:$A\" --c >/dev/null'",
-        "ExecStart=/usr/bin/env podman run -e A b:1 --c",
+        "ExecStart=/usr/bin/env nice -n 5 podman run -e A b:1 --c",
         "ExecStartPre=docker create --name x -e A b:1 --c\nExecStart=docker start -a x",
     ],
 )
@@ -181,6 +186,7 @@ def test_a_containers_files_are_read_only_on_the_units_own_machine(tmp_path):
         ("[Service]\nExecStart=/usr/bin/podman start -a llm", "podman://"),
         ("[Service]\nExecStart=docker exec llm vllm serve m", "docker://"),
         ("[Service]\nExecStart=su llm -c 'docker run b'", "docker://"),
+        ("[Service]\nExecStartPre=docker run busybox\nExecStart=docker start llm", "docker://"),
         ("[Kube]\nYaml=pods.yaml", "pods.yaml"),
     ],
 )

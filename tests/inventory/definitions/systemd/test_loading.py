@@ -64,6 +64,11 @@ def test_an_installed_unit_and_its_drop_ins_find_each_other(tmp_path, scanned):
     assert command_of(only_workload(read_units(tmp_path, files, only=scanned))) == ["b"]
 
 
+def test_a_unit_in_etc_takes_the_place_of_a_packaged_one(tmp_path):
+    files = {"lib/systemd/system/a.service": UNIT, "etc/systemd/system/a.service": RESTART}
+    assert command_of(only_workload(read_units(tmp_path, files))) == ["b"]
+
+
 def test_a_drop_in_that_starts_something_is_reported_where_its_unit_is_absent(tmp_path):
     found = read_units(tmp_path, {"a.service.d/1.conf": RESTART, "b.service.d/1.conf": setting("")})
     [skipped] = found.skipped
