@@ -34,6 +34,8 @@ from inferward.inventory.launch.shell.state import Field, fields_of, unresolved
 from inferward.inventory.workloads.workload import Workload
 
 _SHELL_VARIABLE = re.compile(r"\$\{?([A-Z][A-Z0-9_]+)")
+#: Not `A=${A:-x}`, which takes a value from outside.
+_ASSIGNED = re.compile(r'\b(\w+)=(?!"?\$\{?\1\b)')
 #: Variables that an image or a shell sets.
 _USUAL = re.compile(r"\w*PATH|HOME|PWD|HOSTNAME|USER|RANDOM|SECONDS|IFS|NF|BASH\w*")
 _NOT_STARTED = "A pod has not pulled its image yet, so the image was looked up by its name."
@@ -138,13 +140,17 @@ def _before_admission(
     if setter:
         fields = (*(invocation.entrypoint or ()), *(invocation.arguments or ()))
         script = " ".join(part.text for each in fields for part in each.text if not part.missing)
-        assigned = set(re.findall(r"\b(\w+)=", script))
+        assigned = set(_ASSIGNED.findall(script))
         names = dict.fromkeys(_SHELL_VARIABLE.findall(script))
         free = (name for name in names if name not in assigned and not _USUAL.fullmatch(name))
         invocation = replace(invocation, env={**set_by(setter, *free), **invocation.env})
     if why := source.patched:
+        # A patch may also take a flag away, which only a later word of unknown content expresses.
+        is_given = invocation.entrypoint or invocation.arguments
+        more = (*(invocation.arguments or ()), unresolved("$@", why, splits=True))
         invocation = replace(
             invocation,
+            arguments=more if is_given else None,
             env={name: unresolved(value.word.text, why) for name, value in invocation.env.items()},
             open_variables=why,
             open_flags=why,

@@ -13,7 +13,7 @@ from inferward.inventory.definitions.kubernetes.expansion import (
     marked,
     scalar_text,
 )
-from inferward.inventory.definitions.kubernetes.resources import Resource
+from inferward.inventory.definitions.kubernetes.resources import MAX_GROWTH, Resource
 from inferward.inventory.definitions.kubernetes.template import (
     GENERATED,
     Container,
@@ -21,7 +21,7 @@ from inferward.inventory.definitions.kubernetes.template import (
     entries,
     set_by,
 )
-from inferward.inventory.launch.shell.state import Field, Part, Text, fields_of, unresolved
+from inferward.inventory.launch.shell.state import Field, Part, Text, unresolved
 from inferward.inventory.workloads.workload import Excerpt
 
 METADATA_FIELD = re.compile(r"metadata\.(labels|annotations)\['([^']*)'\]")
@@ -34,6 +34,7 @@ _PER_POD_VARIABLE = re.compile(
 _SERVICE_LINK = re.compile(r"\w+_SERVICE_(HOST|PORT\w*)|\w+_PORT_\d+_(TCP|UDP)\w*")
 _UPPER_CASE = re.compile(r"[A-Z_][A-Z0-9_]*")
 _WRITE_OUT = "write the value in the manifest, if it is no secret"
+_HUGE = Missing("variables that expand to more than 1 MiB", "shorten them")
 _MALFORMED = Missing("variables that are not written as Kubernetes takes them", "mend the manifest")
 
 
@@ -41,6 +42,7 @@ class Environment:
     def __init__(self, template: PodTemplate, container: Container, maps: ConfigMaps) -> None:
         self._template, self._maps = template, maps
         self.placeholders = None if template.is_admitted else IN_VALUE
+        self._growth = 0
         self.values: dict[str, Field] = {}
         self.places: dict[str, Place] = {}
         self.excerpts: list[Excerpt] = []
@@ -63,7 +65,11 @@ class Environment:
 
     def _lookup(self, name: str) -> Text | None:
         if name in self.values:
-            return self.values[name].text
+            if self._growth <= MAX_GROWTH:
+                self._growth += len(self.values[name].word.text)
+            return (
+                self.values[name].text if self._growth <= MAX_GROWTH else (Part("$(...)", _HUGE),)
+            )
         if not re.fullmatch(r"[\w.-]{1,200}", name):
             return None
         why = next((why for prefix, why in self._unknown if name.startswith(prefix)), None)
@@ -157,7 +163,7 @@ class Environment:
         literal = scalar_text(written)
         if literal is None:
             return unresolved("$(...)", _MALFORMED)
-        return Field(marked(literal, self.placeholders)) if literal else fields_of([""])[0]
+        return Field(marked(literal, self.placeholders))
 
     def _pod_field(self, path: str) -> str | None:
         template = self._template

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 
 from inferward.domain.missing import Missing
 from inferward.inventory.definitions.documents import text
-from inferward.inventory.definitions.kubernetes.resources import MAX_WORD
 from inferward.inventory.launch.shell.state import Part, Text, plain
 
 #: A variable's value; None where it is not defined.
@@ -22,15 +21,7 @@ IN_VALUE = re.compile(_ACTION + r"|\$\{(?P<name>\w+)[^{}]{0,300}\}|\$(?P<bare>[A
 
 def expanded(written: str, lookup: Lookup, placeholders: re.Pattern[str] | None) -> Text:
     """`$$` is `$`. A reference to what is not defined stays, and is not looked into."""
-    parts: list[Part] = []
-    size = 0
-    for part in _pieces(written, lookup, placeholders):
-        size += len(part.text)
-        if size > len(written) + MAX_WORD:
-            why = Missing("a value that expands past 128 KiB", "shorten it")
-            return (Part("$(...)", why),)
-        parts.append(part)
-    return _joined(parts)
+    return _joined(_pieces(written, lookup, placeholders))
 
 
 def _pieces(written: str, lookup: Lookup, placeholders: re.Pattern[str] | None) -> Iterator[Part]:

@@ -10,7 +10,12 @@ from inferward.domain.surroundings import Mount, MountKind, Service, ServicePort
 from inferward.inventory.definitions.documents import at, items, place_of, switch, table, text
 from inferward.inventory.definitions.kubernetes.merging import merged, with_first
 from inferward.inventory.definitions.kubernetes.references import References
-from inferward.inventory.definitions.kubernetes.resources import Resource, substituted, texts
+from inferward.inventory.definitions.kubernetes.resources import (
+    Resource,
+    rewritten,
+    substituted,
+    texts,
+)
 from inferward.inventory.definitions.kubernetes.routes import platform_route
 from inferward.inventory.definitions.kubernetes.template import (
     SCAN_PODS,
@@ -95,7 +100,7 @@ def service_templates(service: Resource, references: References) -> Iterator[Pod
 
 def may_generate(service: Resource) -> bool:
     """Whether its model's format leaves room for an engine that was not recognised."""
-    return _model_of(service)[0].lower() not in _PREDICTIVE_FORMATS
+    return _model_of(service)[0].lower() not in ("huggingface", *_PREDICTIVE_FORMATS)
 
 
 def model_volume(address: object, target: str = MODELS) -> Volume:
@@ -134,7 +139,6 @@ def _predictor(template: PodTemplate, references: References) -> PodTemplate:
     )
     if isinstance(runtime, Missing):
         engine = template.engine or engine_named_in(text(model, "runtime") or "")
-        engine = engine or ("vllm" if format_name == "huggingface" else None)
         return replace(template, engine=engine, rest=runtime, open_flags=runtime)
     template = _on_runtime(template, runtime, model)
     if not text(model, "runtime"):
@@ -183,7 +187,7 @@ def _image(main: Mapping[str, Any], runtime: Resource, version: str | None) -> o
         image = image.removesuffix("-gpu") + "-gpu"
     elif image != name and server == "vllmserver" and not has_gpu:
         image = name.removesuffix("-cpu") + "-cpu" + image.removeprefix(name)
-    return substituted(main["image"], re.compile(r"(?s).+"), lambda _: image)
+    return rewritten(main["image"], image)
 
 
 def _with_workers(head: PodTemplate) -> Iterator[PodTemplate]:

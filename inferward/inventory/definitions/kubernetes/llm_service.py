@@ -9,6 +9,7 @@ from typing import Any
 from inferward.domain.missing import Missing
 from inferward.domain.surroundings import Service, ServicePort
 from inferward.inventory.definitions.documents import at, items, table, text
+from inferward.inventory.definitions.kubernetes.finding import templates_of
 from inferward.inventory.definitions.kubernetes.kserve import MODELS, model_volume
 from inferward.inventory.definitions.kubernetes.merging import merged, with_first
 from inferward.inventory.definitions.kubernetes.references import References
@@ -64,6 +65,7 @@ def service_templates(service: Resource, references: References) -> Iterator[Pod
     for role, keys in _ROLES.items():
         if role == "main" or at(spec, *(keys[:1] if role == "prefill" else keys)) is not None:
             yield replace(_template(source, spec, role, rest), services=services, routes=routes)
+    yield from _router_templates(source, spec, rest)
 
 
 def config_templates(config: Resource) -> Iterator[PodTemplate]:
@@ -72,6 +74,15 @@ def config_templates(config: Resource) -> Iterator[PodTemplate]:
     for role, keys in _ROLES.items():
         if at(config.spec, *keys, "containers"):
             yield replace(_template(config, config.spec, role, rest), open_flags=rest)
+    yield from _router_templates(config, config.spec, rest)
+
+
+def _router_templates(
+    source: Resource, spec: Mapping[str, Any], rest: Missing | None
+) -> Iterator[PodTemplate]:
+    """The scheduler's pods. Its tokenizer is a vLLM that only renders."""
+    for each in templates_of(replace(source, body={"router": spec.get("router")})):
+        yield replace(each, source=source, rest=rest)
 
 
 def _config(name: str | None, service: Resource, references: References) -> Resource | Missing:

@@ -45,11 +45,13 @@ def may_start_server(resource: Resource, images_read: Sequence[str]) -> bool:
     if "." not in resource.group or resource.group.endswith(("k8s.io", "istio.io", "openshift.io")):
         return False
     names: list[str] = []
+    # Flux's Kustomization names a folder of manifests, and no chart.
+    passed_over = "path" if resource.kind == "Kustomization" else None
     for above, body in tables_in(
         {k: v for k, v in resource.body.items() if k not in ("metadata", "status")}
     ):
         for key, value in body.items():
-            if isinstance(value, str):
+            if isinstance(value, str) and key != passed_over:
                 is_name = _NAMING_KEY.search(above if key == "name" else key)
                 names += [value[:300]] if is_name else _EMBEDDED_IMAGE.findall(value)
     unread = (each for each in names if each not in images_read)

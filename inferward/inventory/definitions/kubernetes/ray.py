@@ -12,14 +12,12 @@ from inferward.inventory.definitions.kubernetes.template import (
     GENERATED,
     PodTemplate,
     entries,
-    set_by,
 )
 from inferward.inventory.launch.shell.state import fields_of
 
 NODE_TYPE = "ray.io/node-type"
 _HEAD, _WORKERS = "headGroupSpec", "workerGroupSpecs"
 _OVERWRITE = "ray.io/overwrite-container-cmd"
-_VARIABLES = ("RAY_ADDRESS", "RAY_PORT", "RAY_CLUSTER_NAME", "RAY_IP", "FQ_RAY_IP")
 
 
 def is_group(keys: Sequence[str]) -> bool:
@@ -44,7 +42,7 @@ def as_started(
         "ray.io/group": text(group, "groupName") or "headgroup",
         "ray.io/cluster": source.name + ("" if source.kind == "RayCluster" else GENERATED),
     }
-    injected = set_by("KubeRay", *_VARIABLES) | {"KUBERAY_GEN_RAY_START_CMD": fields_of([start])[0]}
+    injected = {"KUBERAY_GEN_RAY_START_CMD": fields_of([start])[0]}
     template = replace(template, labels=labels, injected=injected)
     template = _with_services(template, group) if is_head else template
     main, *others = entries(template.spec.get("containers")) or [None]

@@ -37,7 +37,7 @@ _INSTALLED = Missing("what Ray's runtime_env installs", "install it when the ima
 _CODE_KEYS = ("pip", "uv", "conda", "py_modules", "py_executable", "image_uri", "container")
 _ON_WORKERS = Missing(
     "the image that the model runs in, since Ray's workers have another than its head",
-    "give the head and the workers one image, or name the workers' with --image",
+    "give the head and the workers one image",
 )
 _SWITCH = re.compile(r"true|false|yes|no|on|off", re.IGNORECASE)
 

@@ -13,8 +13,8 @@ from inferward.inventory.definitions.documents import Scalar, items, place_of, t
 from inferward.inventory.workloads.workload import Found
 
 _PARAMETER = re.compile(r"\$\{\{(\w+)\}\}|\$\{(\w+)\}")
-#: The kernel starts no program with a longer argument or variable.
-MAX_WORD = 128 * 1024
+#: How much text references may add, since each can double what came before.
+MAX_GROWTH = 1024 * 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,20 +99,33 @@ def substituted(
     value: Any, pattern: re.Pattern[str], lookup: Callable[[re.Match[str]], str | None]
 ) -> Any:
     """A copy with each match replaced where `lookup` has a value. Scalars keep their places."""
-    if isinstance(value, dict):
-        return {key: substituted(each, pattern, lookup) for key, each in value.items()}
-    if isinstance(value, list):
-        return [substituted(each, pattern, lookup) for each in value]
-    if not isinstance(value, str):
-        return value
-    growth = sum(len(lookup(match) or "") for match in pattern.finditer(value))
-    if not 0 < growth <= MAX_WORD:
-        return value
-    changed = Scalar(pattern.sub(lambda match: lookup(match) or match[0], value))
-    if not isinstance(value, Scalar):
-        return str(changed)
+    growth = 0
+
+    def replacement(match: re.Match[str]) -> str:
+        nonlocal growth
+        found = lookup(match) or match[0]
+        growth += len(found)
+        return found if growth <= MAX_GROWTH else match[0]
+
+    def copied(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: copied(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [copied(each) for each in value]
+        return (
+            rewritten(value, pattern.sub(replacement, value)) if isinstance(value, str) else value
+        )
+
+    return copied(value)
+
+
+def rewritten(original: object, written: str) -> str:
+    """Another text in the place of a scalar."""
+    if not isinstance(original, Scalar):
+        return written
+    changed = Scalar(written)
     for slot in Scalar.__slots__:
-        setattr(changed, slot, getattr(value, slot))
+        setattr(changed, slot, getattr(original, slot))
     return changed
 
 
