@@ -35,10 +35,7 @@ def recognises(file: Definition) -> bool:
 
 
 def read(files: Sequence[Definition], discovery: Discovery) -> Found:
-    projects = [_read(*each) for each in _stacks(files, discovery)]
-    for project in projects[::-1]:
-        if any(_is_part_of(project, other) for other in projects if other is not project):
-            projects.remove(project)
+    projects = _without_parts([_read(*each) for each in _stacks(files, discovery)])
     found = Found()
     plain_ones = [each for p in projects if not p.stack.is_variant for each in p.found.workloads]
     ids = Counter(each.id for each in plain_ones)
@@ -105,11 +102,16 @@ def _project_name(files: Sequence[Definition], environment: Environment) -> str:
     return re.sub(r"[^a-z0-9_-]", "", (name or "stdin").lower()).lstrip("_-") or "default"
 
 
-def _is_part_of(project: _Project, other: _Project) -> bool:
-    """Whether a file that was met in a folder is there only for another to draw on."""
-    file = project.stack.subject
-    is_template = identity(file) in other.loader.extended and not is_complete(file)
-    return not file.named and (identity(file) in other.loader.included or is_template)
+def _without_parts(projects: list[_Project]) -> list[_Project]:
+    """A file that was met in a folder may be there only for another to draw on."""
+    kept = dict(enumerate(projects))
+    for at, project in reversed(list(kept.items())):
+        file, key = project.stack.subject, identity(project.stack.subject)
+        others = [each.loader for each in kept.values() if each is not project]
+        is_template = any(key in each.extended for each in others) and not is_complete(file)
+        if not file.named and (is_template or any(key in each.included for each in others)):
+            del kept[at]
+    return list(kept.values())
 
 
 def _runs_alike(one: Workload, other: Workload) -> bool:

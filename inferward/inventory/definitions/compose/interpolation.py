@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeAlias
 
 from inferward.domain.errors import BadInputError
 from inferward.domain.missing import Missing
 from inferward.inventory.definitions.compose.values import Value
 from inferward.inventory.launch.redaction import is_secret_name
-from inferward.inventory.launch.shell.state import Field, Part, Text
+from inferward.inventory.launch.shell.state import Part, Text
 from inferward.inventory.workloads.workload import Excerpt
 
 #: A variable's value, why it is out of sight, or None where it is set nowhere.
@@ -40,14 +41,26 @@ def interpolate(template: str, lookup: Lookup, *, trusts_empty: bool) -> Value:
         if name and is_gap and not trusts_empty and name[1] in filling.defaulted:
             parts = (Part(template[start:end], unset(name[1])),)
         as_arguments += parts
+    withheld = _Filling(partial(_withholding, lookup)).operand(template, 0)
     return Value(
         tuple(text),
         tuple(as_arguments),
-        template if filling.holds_secret else Field(tuple(text)).word.text,
+        withheld,
         excerpts=tuple(filling.excerpts),
         defaulted=frozenset(filling.defaulted),
         inherited=frozenset(filling.inherited),
     )
+
+
+def _withholding(lookup: Lookup, name: str) -> Value | Missing | None:
+    value = lookup(name)
+    if not isinstance(value, Value):
+        return value
+    if value.label and name != "PWD" and is_secret_name(name, value.label):
+        return Missing(
+            f"the value of ${name}, which is named like a secret", "rename it if it is none"
+        )
+    return replace(value, text=value.withheld)
 
 
 @dataclass
@@ -56,7 +69,6 @@ class _Filling:
     excerpts: dict[Excerpt, None] = field(default_factory=dict)
     defaulted: set[str] = field(default_factory=set)
     inherited: set[str] = field(default_factory=set)
-    holds_secret: bool = False
     length: int = 0
 
     def pieces(self, template: str, depth: int) -> Iterator[tuple[int, int, Text]]:
@@ -85,14 +97,13 @@ class _Filling:
         self, written: str, depth: int, name: str, operator: str = "", operand: str = ""
     ) -> Text:
         value = self.lookup(name)
-        self.holds_secret = self.holds_secret or is_secret_name(name)
         if isinstance(value, Missing):
             return (Part(f"${{{name}}}" if is_secret_name(name) else written, value),)
         if value is None and operator[-1:] != "-":
             return (Part(written, unset(name)),)
         if value is None:
             self.defaulted.add(name)
-            return self._operand(operand, depth)
+            return self.operand(operand, depth)
         self._use(value)
         is_filled = any(part.text and not part.missing for part in value.text)
         why = value.field.word.missing
@@ -100,10 +111,10 @@ class _Filling:
             return (Part(written, why),)
         is_present = is_filled or operator[:1] != ":"
         if operator[-1:] == ("+" if is_present else "-"):
-            return self._operand(operand, depth)
+            return self.operand(operand, depth)
         return value.text
 
-    def _operand(self, operand: str, depth: int) -> Text:
+    def operand(self, operand: str, depth: int) -> Text:
         return tuple(part for *_, parts in self.pieces(operand, depth + 1) for part in parts)
 
     def _use(self, value: Value) -> None:
@@ -113,7 +124,6 @@ class _Filling:
         self.excerpts |= dict.fromkeys(value.excerpts)
         self.defaulted |= value.defaulted
         self.inherited |= value.inherited
-        self.holds_secret = self.holds_secret or value.shown != value.label
 
 
 def _closing(template: str, at: int) -> int:

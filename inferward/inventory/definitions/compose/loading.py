@@ -29,7 +29,7 @@ MAX_DEPTH = 16
 MAX_FILES = 500
 #: Keys that loading adds to a service: where it is named, the variables of the project that it
 #: comes from, and why a part of it could not be read.
-PLACE, ENVIRONMENT, UNREAD = " place", " environment", " unread"
+PLACES, ENVIRONMENT, UNREAD = " places", " environment", " unread"
 
 
 def definition_at(path: Path) -> Definition:
@@ -92,11 +92,13 @@ class Loader:
                 own = self._filled(written, folder, environment)
             except BadInputError as error:
                 raise BadInputError(f"{file.name}: {error}") from None
+            if isinstance(section := own.get("services"), Tagged):
+                own["services"] = section.value
             for name, service in table(own, "services").items():
                 inner = service.value if isinstance(service, Tagged) else service
                 if isinstance(inner, dict):
                     start = place_of(written, "services", name) or Place(file.name)
-                    inner |= {PLACE: _heading(name, start, file), ENVIRONMENT: environment}
+                    inner |= {PLACES: [_heading(name, start, file)], ENVIRONMENT: environment}
             documents.append(own)
         return documents
 

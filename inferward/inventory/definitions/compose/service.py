@@ -7,7 +7,7 @@ from typing import Any
 from inferward.domain.missing import Missing
 from inferward.domain.origin import Origin, Runner
 from inferward.domain.report import Skipped
-from inferward.inventory.definitions.compose.loading import ENVIRONMENT, PLACE, UNREAD
+from inferward.inventory.definitions.compose.loading import ENVIRONMENT, PLACES, UNREAD
 from inferward.inventory.definitions.compose.mounts import config_contents, mounts_of
 from inferward.inventory.definitions.compose.splitting import split_command
 from inferward.inventory.definitions.compose.surroundings import PRIVILEGE_KEYS, surroundings_of
@@ -46,7 +46,7 @@ def workloads_of(project: Mapping[str, Any], name: str, file: str, notes: Iterab
         if not isinstance(service, dict):
             found.skipped.append(Skipped(f"{file}: {key}", "the service is not a mapping"))
         elif "provider" not in service:
-            workload = _workload(key, service, name, project)
+            workload = _workload(key, service, name, project, file)
             found.workloads += _with_hooks(
                 replace(workload, notes=(*notes, *workload.notes)), service
             )
@@ -60,7 +60,7 @@ def workloads_of(project: Mapping[str, Any], name: str, file: str, notes: Iterab
 
 
 def _workload(
-    name: str, service: Mapping[str, Any], project_name: str, project: Mapping[str, Any]
+    name: str, service: Mapping[str, Any], project_name: str, project: Mapping[str, Any], file: str
 ) -> Workload:
     has_image = service.get("image") is not None or service.get("build") is not None
     unread: Missing | None = service.get(UNREAD) or (None if has_image else _NO_BASE)
@@ -75,19 +75,20 @@ def _workload(
     working_dir = field_at(service, "working_dir")
     anything = unread or mounts.anywhere or (working_dir and working_dir.word.missing)
     launch = [
-        *values_in([service.get("entrypoint"), service.get("command")]),
         *variables.sources.values(),
         *config_contents(service, project),
+        *values_in([service.get("entrypoint"), service.get("command")]),
     ]
     keys = {"image": "image" if "image" in service else "build", **PRIVILEGE_KEYS}
     keys["command"] = "command" if service.get("command") else "entrypoint"
     places = {setting: first_place(service, key) for setting, key in keys.items()}
     excerpts = [each for value in launch for each in value.excerpts]
     container = label_at(service, "container_name")
+    place = max(service[PLACES][::-1], key=lambda each: each.file == file)
     return Workload(
         f"compose/{project_name}/{name}",
         name,
-        Origin(Runner.COMPOSE, "service", name, container, project_name, place=service[PLACE]),
+        Origin(Runner.COMPOSE, "service", name, container, project_name, place=place),
         _image(service, unread),
         Invocation(
             entrypoint,
@@ -102,7 +103,7 @@ def _workload(
         surroundings_of(service, project, unread, mounts.anywhere),
         labels=_labels(service),
         places={key: place for key, place in places.items() if place} | variables.env.places,
-        excerpts=tuple(dict.fromkeys((*excerpts, *variables.env.excerpts.values()))),
+        excerpts=tuple(dict.fromkeys((*variables.env.excerpts.values(), *excerpts))),
         notes=tuple(_notes(service, launch)),
     )
 

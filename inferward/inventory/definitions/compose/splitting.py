@@ -10,6 +10,7 @@ _REFUSED = Missing(
     "a command that Compose can split (a quote or a bracket is left open)",
     "correct it, or write it as a list",
 )
+_ESCAPES = {"n": "\n", "t": "\t"}
 _CLOSERS = {"'": "'", '"': '"', "`": "`", "(": ")"}
 
 
@@ -37,13 +38,15 @@ def split_command(text: Text) -> Split:
             word.append(part)
             splits, escaped = splits or not quote, False
         elif escaped:
-            word.append(Part({"n": "\n", "t": "\t"}.get(letter, letter)))
+            is_kept = quote in ("`", "(")
+            word.append(Part(f"\\{letter}" if is_kept else _ESCAPES.get(letter, letter)))
             escaped = False
         elif letter == "\\" and quote != "'":
             escaped = True
         elif quote:
             closes = letter == _CLOSERS[quote]
             word.append(Part("" if closes and letter in "'\"" else letter))
+            refused = refused or quote == letter == "("
             quote = "" if closes else quote
         elif letter in " \t\r\n":
             close()

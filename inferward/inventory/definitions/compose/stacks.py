@@ -11,7 +11,7 @@ from inferward.inventory.definitions.compose.environment import Environment
 from inferward.inventory.definitions.compose.loading import definition_at, identity
 from inferward.inventory.definitions.compose.recognition import services_of
 from inferward.inventory.definitions.definition import Definition
-from inferward.inventory.definitions.documents import at
+from inferward.inventory.definitions.documents import at, table
 
 #: In Compose's order of preference.
 BASE_NAMES = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
@@ -55,6 +55,7 @@ def stacks_in(
     # A shell's `*` puts compose.yaml behind compose.prod.yaml.
     groups = _sharing_services(sorted(named, key=lambda file: _name(file) not in BASE_NAMES))
     groups += [[file] for file in files if not file.named]
+    complete = [file for file in files if is_complete(file)]
     has_usual = False
     for group in sorted(groups, key=lambda group: group[0] not in usual):
         first = group[0]
@@ -62,7 +63,7 @@ def stacks_in(
             if not has_usual:
                 yield Stack(first, tuple(usual))
             has_usual = True
-        elif below := _base_of(first, known(base) if base else None, files):
+        elif (below := _base_of(first, base and known(base), complete)) and below not in group:
             yield Stack(first, (below, *group), is_variant=not first.named)
         else:
             yield Stack(first, tuple(group), is_variant=has_usual and not first.named)
@@ -96,25 +97,28 @@ def _sharing_services(files: Sequence[Definition]) -> list[list[Definition]]:
 
 
 def _base_of(
-    file: Definition, base: Definition | Path | None, siblings: Sequence[Definition]
-) -> Definition | Path | None:
-    """The file that this one only adds to."""
+    file: Definition, base: Definition | Path | None, complete: Sequence[Definition]
+) -> Definition | None:
+    """The file that this one only adds to: the folder's own, else a sibling of a like name."""
     try:
         usual = definition_at(base) if isinstance(base, Path) else base
     except BadInputError:
         usual = None
-    words = set(re.split(r"[._-]", _name(file)))
-    others = sorted(siblings, key=lambda each: len(set(re.split(r"[._-]", _name(each))) - words))
     own = services_of(file)
-    for other in filter(None, (usual, *others)):
-        theirs = services_of(other)
-        shared = [name for name in own if name in theirs]
-        if other is file or not shared or not (other is usual or is_complete(other)):
-            continue
-        # One that only swaps the image would otherwise read as a launch without flags.
-        leans = not file.named and any(
-            at(theirs[name], "command") and "command" not in (own[name] or ()) for name in shared
-        )
-        if not is_complete(file) or (other is usual and leans):
-            return other
-    return None
+    if is_complete(file):
+        theirs = services_of(usual) if usual and not file.named else {}
+        leans = any(_leans_on(own[name], theirs[name]) for name in own if name in theirs)
+        return usual if leans else None
+    words = set(re.split(r"[._-]", _name(file)))
+    others = sorted(complete, key=lambda each: len(set(re.split(r"[._-]", _name(each))) - words))
+    sharing = (each for each in (usual, *others) if each and own.keys() & services_of(each))
+    return next(sharing, None)
+
+
+def _leans_on(service: object, below: object) -> bool:
+    """A file that only swaps the image would otherwise read as a launch without flags."""
+    own, theirs = table(service).keys(), table(below).keys()
+    if "command" in theirs:
+        return own.isdisjoint(("command", "entrypoint", "extends"))
+    launch = ("command", "entrypoint", "extends", "environment", "env_file")
+    return own.isdisjoint(launch) and not theirs.isdisjoint(launch)

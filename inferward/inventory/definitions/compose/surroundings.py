@@ -128,7 +128,7 @@ def _networks(service: Mapping[str, Any], project: Mapping[str, Any]) -> Iterato
         is_declared = name == "default" or name in table(project, "networks")
         is_own = is_declared and switch_at(declared, "external") is False
         internal = switch_at(declared, "internal") if is_own else None
-        yield Network(label_at(declared, "name") or name, internal)
+        yield Network(name, internal)
 
 
 def _health_checks(check: object) -> Iterator[HealthCheck]:

@@ -18,8 +18,8 @@ class Value:
     text: Text
     #: As `text`, but an empty default that stands as a word of its own is unresolved.
     as_arguments: Text
-    #: For a report: as written, where a secret went into it.
-    shown: str = ""
+    #: As `text`, but a variable with a secret's name is unresolved.
+    withheld: Text
     place: Place | None = None
     #: Where a relative path in it starts.
     folder: Path | None = None
@@ -31,7 +31,7 @@ class Value:
 
     @classmethod
     def of(cls, text: Text) -> "Value":
-        return cls(text, text, Field(text).word.text)
+        return cls(text, text, text)
 
     @property
     def field(self) -> Field:
@@ -40,6 +40,10 @@ class Value:
     @property
     def label(self) -> str:
         return self.field.word.text
+
+    @property
+    def shown(self) -> str:
+        return Field(self.withheld).word.text
 
 
 def value_at(tree: object, *keys: str) -> Value | None:
@@ -82,8 +86,12 @@ def _entry(name: str, value: object) -> object:
     if not isinstance(value, Value):
         return Value.of(plain(name)) if value is None else value
     start = plain(f"{name}=")
-    text, as_arguments = start + value.text, start + value.as_arguments
-    return replace(value, text=text, as_arguments=as_arguments, shown=f"{name}={value.shown}")
+    return replace(
+        value,
+        text=start + value.text,
+        as_arguments=start + value.as_arguments,
+        withheld=start + value.withheld,
+    )
 
 
 def values_in(tree: object) -> Iterator[Value]:

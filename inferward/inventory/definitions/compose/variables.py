@@ -21,9 +21,15 @@ from inferward.inventory.definitions.compose.values import (
 )
 from inferward.inventory.definitions.docker_syntax.cutting import assignment
 from inferward.inventory.definitions.docker_syntax.variables import Variables, read_beside
-from inferward.inventory.launch.shell.state import Field, unresolved
+from inferward.inventory.launch.redaction import is_secret_name
+from inferward.inventory.launch.shell.state import Field, Text, unresolved
 
 _HOLDS_ARGUMENTS = re.compile(r"(^|_)(ARGS|ARGUMENTS|FLAGS|OPTS|OPTIONS|PARAMS)$")
+
+
+def _kept(name: str, value: Value) -> Text:
+    """A report hides a secret by its name, so none may pass under another."""
+    return value.text if is_secret_name(name) else value.withheld
 
 
 @dataclass
@@ -60,7 +66,7 @@ class ServiceVariables:
                 continue
             name = assignment(entry.field)[0].word.text
             self.sources[name] = entry
-            given = entry.text
+            given = _kept(name, entry)
             if name in in_command or _HOLDS_ARGUMENTS.search(name):
                 given = entry.as_arguments
             self.env.assign(Field(given), self._inherit, entry.place)
@@ -70,14 +76,15 @@ class ServiceVariables:
             given = own.get(name) or self.env.values.get(name)
             if value := self.environment.get(name):
                 return value
-            if given and name in self.sources:
-                return replace(self.sources[name], text=given.text, shown=given.word.text)
-            return Value.of(given.text) if given else self.env.open
+            if given is None:
+                return self.env.open
+            source = self.sources.get(name) or Value.of(())
+            return replace(source, text=given.text, withheld=given.text)
 
         def assign(name: str, value: Value | None) -> None:
             if value:
                 self.sources[name] = value
-                self.env.set(name, value.field, value.place)
+                self.env.set(name, Field(_kept(name, value)), value.place)
             elif name:
                 self.env.set(name, self._inherit(name), None)
 

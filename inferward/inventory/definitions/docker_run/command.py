@@ -58,7 +58,9 @@ def container_of(
     `folder` is where it is run, `variables` what it inherits, and `excerpts` where it is written.
     """
     command = read_command(words)
-    return command and workload_of(command, id, name, origin, folder, variables, excerpts)
+    if command is None:
+        return None
+    return workload_of(command, id, name, origin, folder, variables, excerpts)
 
 
 def workload_of(
@@ -102,7 +104,7 @@ def workload_of(
         surroundings_of(command, locate, mounts.anywhere),
         labels=_labels(command, folder),
         places={key: place for key, place in places.items() if place} | env.places,
-        excerpts=(*excerpts, *env.excerpts.values()),
+        excerpts=(*env.excerpts.values(), *excerpts),
     )
 
 
@@ -111,7 +113,7 @@ def _place_of(
 ) -> Place | None:
     """The line that holds the option, else the one that holds the value."""
     for wanted in filter(None, (option and f"--{option}", known_start(value) or value.word.text)):
-        for excerpt in excerpts:
+        for excerpt in reversed(excerpts):
             found = re.search(rf"(?<![\w/.-]){re.escape(wanted)}", excerpt.text)
             if found and excerpt.place.line:
                 line = excerpt.place.line + excerpt.text.count("\n", 0, found.start())

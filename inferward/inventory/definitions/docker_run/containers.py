@@ -69,7 +69,7 @@ def _workload(call: Call, file: Definition, id: str) -> Workload:
     lines, place = file.text.split("\n"), Place(file.name, first + 1)
     excerpts = [Excerpt(place, "\n".join(lines[first : last + 1]))]
     if first:
-        excerpts.append(Excerpt(Place(file.name, 1), "\n".join(lines[:first])))
+        excerpts.insert(0, Excerpt(Place(file.name, 1), "\n".join(lines[:first])))
     name, state = _name(call.command), call.state
     options = tuple(
         (option, unresolved(value.word.text, _WRITTEN))

@@ -41,6 +41,8 @@ def as_script(text: str, name: str) -> str:
     if is_windows or not (text.startswith("#!") or re.search(r"\s\\[ \t]*$", text, re.MULTILINE)):
         text = _from_windows(text) if is_windows or _WINDOWS.search(text) else text
     text = re.sub(r"(?m)\\[ \t]+$", r"\\", text)
+    # The parser misreads a comment in backticks, which is how a continued line gets one.
+    text = re.sub(r"(?<=\s)`[ \t]*#[^`\n]*`(?!\S)", "", text)
     return _BLANK.sub(_as_variable, text).rstrip().removesuffix("\\")
 
 

@@ -13,7 +13,6 @@ from inferward.inventory.definitions.docker_run.options import PROGRAMS, RunComm
 from inferward.inventory.definitions.docker_run.pasted import RUN, commands_in
 from inferward.inventory.definitions.docker_syntax.shell import no_files
 from inferward.inventory.launch import programs
-from inferward.inventory.launch.redaction import is_secret_name
 from inferward.inventory.launch.shell.commands import evaluate_fields
 from inferward.inventory.launch.shell.expansion import unknown_output
 from inferward.inventory.launch.shell.interpreter import Interpreter
@@ -128,10 +127,9 @@ class Script(Interpreter):
         return word._replace(text=tuple(map(self._named_part, word.text)))
 
     def _named_part(self, part: Part) -> Part:
-        """The shell gives one reason for all that comes from outside, and drops the default."""
+        """The shell gives one reason for all that comes from outside, and may show a default."""
         if part.missing != _OUTSIDE:
             return part
-        name = part.text.strip("${}[@]")
-        written = re.search(rf"\$\{{{re.escape(name)}:?[-=][\w./:@-]+\}}", self._text)
-        text = written[0] if written and not is_secret_name(name) else part.text
-        return Part(text, Missing(f"the value of ${name}", _WRITE_OUT))
+        defaulted = re.search(rf"\$\{{(\w+):?-{re.escape(part.text)}\}}", self._text)
+        name = defaulted[1] if defaulted else part.text.strip("${}[@]")
+        return Part(part.text, Missing(f"the value of ${name}", _WRITE_OUT))
