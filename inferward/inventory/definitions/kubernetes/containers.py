@@ -1,17 +1,16 @@
 """One container of a pod as a workload, by the kubelet's rules."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from inferward.domain.missing import Missing
 from inferward.domain.origin import Origin, Runner
 from inferward.inventory.definitions.documents import at, excerpts_of, place_of
+from inferward.inventory.definitions.kubernetes.admission import before_admission
 from inferward.inventory.definitions.kubernetes.config_maps import ConfigMaps
 from inferward.inventory.definitions.kubernetes.environment import Environment
 from inferward.inventory.definitions.kubernetes.expansion import (
     IN_COMMAND,
-    IN_VALUE,
     expanded,
     scalar_text,
 )
@@ -25,7 +24,6 @@ from inferward.inventory.definitions.kubernetes.template import (
     Container,
     PodTemplate,
     entries,
-    set_by,
 )
 from inferward.inventory.definitions.kubernetes.volumes import Volumes
 from inferward.inventory.launch.invocation import Invocation
@@ -33,11 +31,6 @@ from inferward.inventory.launch.programs import holds_server_command
 from inferward.inventory.launch.shell.state import Field, fields_of, unresolved
 from inferward.inventory.workloads.workload import Workload
 
-_SHELL_VARIABLE = re.compile(r"\$\{?([A-Z][A-Z0-9_]+)")
-#: Not `A=${A:-x}`, which takes a value from outside.
-_ASSIGNED = re.compile(r'\b(\w+)=(?!"?\$\{?\1\b)')
-#: Variables that an image or a shell sets.
-_USUAL = re.compile(r"\w*PATH|HOME|PWD|HOSTNAME|USER|RANDOM|SECONDS|IFS|NF|BASH\w*")
 _NOT_STARTED = "A pod has not pulled its image yet, so the image was looked up by its name."
 _DEFAULTS = "The Template's parameters were read with their default values."
 
@@ -80,7 +73,7 @@ def workloads_of_container(
     platform = status.platform or platform_of(texts(template.spec, "nodeSelector"))
     image = image_of(template, container, status.image_id, platform)
     if not template.is_admitted:
-        invocation = _before_admission(invocation, template, image.reference)
+        invocation = before_admission(invocation, template, image.reference)
     surroundings, places = settings_of(template, container, references)
     command = (*entries(body.get("command")), *entries(body.get("args")))
     command = (*template.written, *command) if container.is_main else command
@@ -126,34 +119,3 @@ def _words(written: object, environment: Environment) -> tuple[Field, ...] | Non
             why = Missing("a command or arguments that are no list of strings", "mend the manifest")
             words.append(unresolved(literal or "$@", why, splits=True))
     return tuple(words) or None
-
-
-def _before_admission(
-    invocation: Invocation, template: PodTemplate, image: str | None
-) -> Invocation:
-    """With what a controller, `envsubst` or Kustomize may still do to a manifest."""
-    source = template.source
-    signs = f"{image} {source.name} {source.namespace}"
-    setter = "its controller" if template.may_inject else None
-    if source.has_parameters or IN_VALUE.search(signs):
-        setter = "whoever fills in the manifest"
-    if setter:
-        fields = (*(invocation.entrypoint or ()), *(invocation.arguments or ()))
-        script = " ".join(part.text for each in fields for part in each.text if not part.missing)
-        assigned = set(_ASSIGNED.findall(script))
-        names = dict.fromkeys(_SHELL_VARIABLE.findall(script))
-        free = (name for name in names if name not in assigned and not _USUAL.fullmatch(name))
-        invocation = replace(invocation, env={**set_by(setter, *free), **invocation.env})
-    if why := source.patched:
-        # A patch may also take a flag away, which only a later word of unknown content expresses.
-        is_given = invocation.entrypoint or invocation.arguments
-        more = (*(invocation.arguments or ()), unresolved("$@", why, splits=True))
-        invocation = replace(
-            invocation,
-            arguments=more if is_given else None,
-            env={name: unresolved(value.word.text, why) for name, value in invocation.env.items()},
-            open_variables=why,
-            open_flags=why,
-            replaced={"*": why, **invocation.replaced},
-        )
-    return invocation

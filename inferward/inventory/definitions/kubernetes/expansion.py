@@ -16,7 +16,10 @@ _REFERENCE = re.compile(r"\$\$|\$\(([^)]*)\)")
 _ACTION = r"\$?\{\{[^{}]{1,300}\}\}|\$\((?:params|inputs)\.[\w.*\[\]-]{1,200}\)"
 #: In a command, where `${NAME}` may be a shell's.
 IN_COMMAND = re.compile(_ACTION)
-IN_VALUE = re.compile(_ACTION + r"|\$\{(?P<name>\w+)[^{}]{0,300}\}|\$(?P<bare>[A-Z][A-Z0-9_]+)\b")
+#: A bare `$NAME` must start a word or a path's segment, since a password may hold such letters.
+IN_VALUE = re.compile(
+    _ACTION + r"|\$\{(?P<name>\w+)[^{}]{0,300}\}|(?<![^\s/:=,])\$(?P<bare>[A-Z][A-Z0-9_]+)\b"
+)
 
 
 def expanded(written: str, lookup: Lookup, placeholders: re.Pattern[str] | None) -> Text:

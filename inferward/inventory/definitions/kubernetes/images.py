@@ -6,13 +6,10 @@ from collections.abc import Mapping
 from inferward.domain.missing import Missing
 from inferward.inventory.definitions.documents import text
 from inferward.inventory.definitions.kubernetes.expansion import (
-    IN_VALUE,
     RENDER,
-    marked,
     scalar_text,
 )
 from inferward.inventory.definitions.kubernetes.template import SCAN_PODS, Container, PodTemplate
-from inferward.inventory.launch.shell.state import as_word
 from inferward.inventory.workloads.hints import repository_of
 from inferward.inventory.workloads.workload import ImageChoice
 
@@ -48,8 +45,9 @@ def _doubt(template: PodTemplate, container: Container, reference: str | None) -
         if why:
             return Missing(f"the image, from {why.what}", why.settle)
         return Missing("the image, which the manifest does not name", SCAN_PODS)
-    if why := as_word(marked(reference, IN_VALUE)).missing:
-        return Missing(f"the image, which needs {why.what}", f"{RENDER}, or name it with --image")
+    if variable := re.search(r"\$[{(]*(\w*)|\{\{", reference):
+        what = f"the value of ${variable[1]}" if variable[1] else "a template's placeholder"
+        return Missing(f"the image, which needs {what}", f"{RENDER}, or name it with --image")
     return template.source.retagged.get(repository_of(reference))
 
 

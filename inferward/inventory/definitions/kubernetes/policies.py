@@ -6,45 +6,45 @@ from dataclasses import replace
 
 from inferward.domain.surroundings import NetworkPolicy, Peer, TrafficRule
 from inferward.inventory.definitions.documents import at, items, table, text
-from inferward.inventory.definitions.kubernetes.references import may_share_namespace, nearest
-from inferward.inventory.definitions.kubernetes.resources import Resource, strings
+from inferward.inventory.definitions.kubernetes.references import nearest
+from inferward.inventory.definitions.kubernetes.resources import Resource, strings, texts
 from inferward.inventory.definitions.kubernetes.selectors import Selector
 from inferward.inventory.definitions.kubernetes.template import entries
 
 
 class Policies:
     def __init__(self, resources: Iterable[Resource]) -> None:
-        self._selectors: dict[str | None, dict[Resource, Selector]] = defaultdict(dict)
+        #: By namespace, then by a label that it asks for (None where it asks for none).
+        self._index: dict[str | None, dict[object, list[tuple[Resource, Selector]]]] = {}
         self._described: dict[Resource, NetworkPolicy] = {}
         for each in resources:
+            written = table(each.spec, "podSelector")
             # Calico and Antrea have kinds of the same name, with other rules.
-            if each.group in ("networking.k8s.io", "extensions", ""):
-                selector = table(each.spec, "podSelector")
-                # A selector of the wrong shape must not pass for one that selects every pod.
-                if selector.keys() <= {"matchLabels", "matchExpressions"}:
-                    self._selectors[each.namespace][each] = Selector.of(selector)
-                    self._described[each] = _described(each)
+            is_standard = each.group in ("networking.k8s.io", "extensions", "")
+            # A selector of the wrong shape must not pass for one that selects every pod.
+            if is_standard and written.keys() <= {"matchLabels", "matchExpressions"}:
+                label = max(texts(written, "matchLabels").items(), default=None)
+                listed = self._index.setdefault(each.namespace, {}).setdefault(label, [])
+                listed.append((each, Selector.of(written)))
+                self._described[each] = _described(each)
 
     def governing(
         self, user: Resource, label_sets: Sequence[Mapping[str, str]]
     ) -> tuple[NetworkPolicy, ...]:
         """What any of the pods admits. A direction that is open for one of them is open."""
-        selectors = {
-            policy: selector
-            for namespace, listed in self._selectors.items()
-            if may_share_namespace(namespace, user.namespace)
-            for policy, selector in listed.items()
-        }
-        keys = {each.key for selector in selectors.values() for each in selector.requirements}
-        distinct = {frozenset(i for i in labels.items() if i[0] in keys) for labels in label_sets}
-        per_pod = [
-            [policy for policy, selector in selectors.items() if selector.selects(labels)]
-            for labels in map(dict, distinct)
-        ]
+        spaces = (user.namespace, None) if user.namespace else self._index
+        per_pod = dict.fromkeys(
+            tuple(
+                policy
+                for space in spaces
+                for label in (None, *labels.items())
+                for policy, selector in self._index.get(space, {}).get(label, ())
+                if selector.selects(labels)
+            )
+            for labels in label_sets
+        )
         by_name = defaultdict(list)
-        for policy in filter(
-            {each for listed in per_pod for each in listed}.__contains__, selectors
-        ):
+        for policy in dict.fromkeys(each for listed in per_pod for each in listed):
             by_name[policy.name].append(policy)
         found = [self._described[p] for named in by_name.values() for p in nearest(named, user)]
         described = [[self._described[each] for each in listed] for listed in per_pod]
