@@ -10,7 +10,7 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
-_USERS_OWN = ("INFERWARD_", "DOCKER_", "CONTAINER_", "REGISTRY_", "HF_", "XDG_")
+_USERS_OWN = ("INFERWARD_", "DOCKER_", "CONTAINER_", "REGISTRY_", "HF_", "HUGGING_FACE_", "XDG_")
 _CLUSTERS_AND_CLOUDS = (
     *("KUBECONFIG", "KUBERNETES_", "AWS_", "BOTO_", "GOOGLE_", "GCLOUD_", "CLOUDSDK_", "GCE_"),
     *("AZURE_", "IDENTITY_", "IMDS_", "MSI_"),

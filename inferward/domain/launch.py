@@ -49,12 +49,14 @@ class Options:
     doubted: Mapping[str, Missing] = field(default_factory=dict)
     #: Why any other name could be set too.
     rest: Missing | None = None
+    #: Names that `rest` does not reach.
+    unset: tuple[str, ...] = ()
 
     def get(self, name: str) -> Value | Missing:
         """The value; None where it is known to be unset."""
         if name in self.doubted:
             return self.doubted[name]
-        return self.values.get(name, self.rest)
+        return self.values.get(name, None if name in self.unset else self.rest)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from inferward.domain.advisory import Severity
 from inferward.domain.component import title
 from inferward.domain.deployment import Deployment
 from inferward.domain.finding import Finding, Verdict
+from inferward.domain.origin import Runner
 from inferward.domain.surroundings import Surroundings
 from inferward.reports.terminal import counted
 
@@ -39,7 +40,8 @@ def tally(findings: Sequence[Finding]) -> str:
         f"{counts[verdict]} {verdict_name(verdict)}"
         + (f" ({detail})" if detail and verdict is Verdict.EXPOSED else "")
         for verdict in Verdict
-        if counts[verdict] or verdict is Verdict.EXPOSED
+        # "0 exposed" would reassure, where nothing is known.
+        if counts[verdict] or (verdict is Verdict.EXPOSED and set(counts) != {Verdict.UNKNOWN})
     )
 
 
@@ -47,10 +49,10 @@ def where(deployment: Deployment) -> str | None:
     """Such as "Deployment in prod, container server, 3 running"."""
     if (origin := deployment.origin) is None:
         return None
-    count = len(origin.instances)
+    count, is_pod = len(origin.instances), origin.runner is Runner.KUBERNETES
     parts = (
         f"{origin.kind} in {origin.place or origin.cluster or origin.runner}",
-        origin.container and f"container {origin.container}",
+        f"container {origin.container}" if origin.container and is_pod else None,
         counted(count, "instance") if count else None,
         origin.state,
         deployment.environment,

@@ -16,6 +16,7 @@ from inferward.inventory.images.sources import Opened, stable_name
 from inferward.inventory.launch import programs
 from inferward.inventory.launch.invocation import Invocation
 from inferward.inventory.launch.mounted import Mounted
+from inferward.inventory.launch.no_servers import starts_no_server
 from inferward.inventory.launch.process import Process, Server
 from inferward.inventory.launch.reading import arguments_for, read_servers
 from inferward.inventory.launch.remembered import remembered
@@ -49,7 +50,9 @@ class Contents:
     @classmethod
     def of(cls, opened: Opened, facts: Facts, cache: Cache) -> "Contents":
         found = detect_components(opened.files, opened.config.env)
-        vouched = facts.about_image((opened.identity.digest, opened.config.digest), found)
+        # A word for an image does not hold for a container that was changed.
+        digests = () if opened.changes else (opened.identity.digest, opened.config.digest)
+        vouched = facts.about_image(digests, found)
         return cls(opened, vouched, cache, is_read=True)
 
     @classmethod
@@ -124,6 +127,9 @@ def _without_image(invocation: Invocation, engine: str | None, why: Missing) -> 
     if invocation.entrypoint is not None:
         return invocation
     invocation = replace(invocation, open_flags=invocation.open_flags or why)
+    if engine == "ollama" and starts_no_server(engine, invocation.arguments or ()):
+        # Its image's entry point is the bare program, which is a client too.
+        return replace(invocation, entrypoint=fields_of([engine]))
     if engine and (arguments := arguments_for(engine, invocation.arguments or ())) is not None:
         usual = fields_of(programs.USUAL_COMMANDS[engine])
         return replace(invocation, entrypoint=usual, arguments=arguments)

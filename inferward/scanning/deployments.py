@@ -20,6 +20,9 @@ from inferward.inventory.workloads.workload import Excerpt, Workload
 from inferward.scanning.contents import Contents, Reading
 from inferward.settings import Settings
 
+#: Whatever a platform adds to a launch, it does not take away the API that it is there to serve.
+_NO_HTTP = ("headless", "grpc")
+
 
 @dataclass(frozen=True)
 class Inventory:
@@ -89,8 +92,11 @@ class Inventory:
             if contents.is_read
             else opened.identity.reference
         )
-        revision = ascii((content, launch.program, launch.flags.values, launch.env.values))
-        flags = replace(launch.flags, rest=launch.flags.rest or reading.open_flags)
+        settings = (launch.program, launch.flags.values, launch.env.values)
+        revision = ascii((content, opened.changes, *settings))
+        flags = launch.flags
+        if reading.open_flags and not flags.rest:
+            flags = replace(flags, rest=reading.open_flags, unset=_NO_HTTP)
         return Deployment(
             id=stable_id,
             name=name,

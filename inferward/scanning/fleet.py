@@ -30,6 +30,8 @@ class Survey:
     passed_over: list[PassedOver] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    #: Servers' images that the offline rule kept from being read, each with that rule's words.
+    offline: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -78,17 +80,13 @@ class Fleet:
                     self.take(group, Contents.of(opened, self.facts, sources.cache))
                 return
             except OfflineError as error:
-                why, warning = OUT_OF_REACH, unread_warning(name, error)
+                why, rule = OUT_OF_REACH, str(error)
             except InferwardError as error:
                 self.survey.skipped.append(Skipped(name, str(error)))
         listed = len(self.survey.deployments)
         self.take(group, self.unread(choice, why or _UNREADABLE))
         if why is OUT_OF_REACH and len(self.survey.deployments) > listed:
-            self.survey.warnings.append(warning)
-
-
-def unread_warning(name: str, error: OfflineError) -> str:
-    return f"{name} was not read, so its versions are unknown: {error}."
+            self.survey.offline[name] = rule
 
 
 def _may_serve(group: Sequence[Workload], unread: Contents) -> bool:

@@ -22,7 +22,7 @@ from inferward.inventory.facts_file import read_facts
 from inferward.inventory.images.image import Progress, no_progress
 from inferward.inventory.images.layer import Request
 from inferward.inventory.images.manifests import Platform
-from inferward.inventory.images.sources import Connections, Sources
+from inferward.inventory.images.sources import Connections, Sources, bare_name
 from inferward.inventory.launch import scripts
 from inferward.inventory.launch.invocation import HubModel, Invocation
 from inferward.inventory.launch.shell import startup
@@ -34,7 +34,7 @@ from inferward.inventory.workloads.workload import ImageChoice, Workload
 from inferward.scanning.candidate import add_with_candidate
 from inferward.scanning.contents import Contents
 from inferward.scanning.deployments import Inventory
-from inferward.scanning.fleet import OUT_OF_REACH, Fleet, Survey, unread_warning
+from inferward.scanning.fleet import OUT_OF_REACH, Fleet, Survey
 from inferward.scanning.notices import warnings_about
 from inferward.scanning.targets import Gathered, gather, shown
 
@@ -96,7 +96,7 @@ def scan(
     deployments = list(_with_drift(survey.deployments, catalogue))
     if model and len({deployment.model.name for deployment in deployments} - {None}) > 1:
         raise BadInputError("--model-dir is one model, but these servers have several; use --facts")
-    warnings = [*survey.warnings, *warnings_about(deployments, survey.passed_over), cache.problem]
+    warnings = [*warnings_about(replace(survey, deployments=deployments)), cache.problem]
     if gathered.sources and not any(deployment.origin for deployment in deployments):
         warnings.insert(0, f"No inference server was found in {', '.join(gathered.sources)}.")
     return Report(
@@ -128,7 +128,7 @@ def _contents(fleet: Fleet, target: str, words: Sequence[str]) -> Iterator[Conte
         try:
             opened = sources.open(target, fleet.request.naming(words))
         except OfflineError as error:
-            fleet.survey.warnings.append(unread_warning(shown(target), error))
+            fleet.survey.offline[shown(target)] = str(error)
             yield fleet.unread(ImageChoice(shown(target)), OUT_OF_REACH)
         else:
             yield Contents.of(opened, fleet.facts, sources.cache)
@@ -138,7 +138,7 @@ def _add_image(fleet: Fleet, target: str, invocation: Invocation) -> None:
     try:
         with _contents(fleet, target, invocation.words) as contents:
             readings = contents.readings(
-                invocation, None if contents.is_read else engine_named_in(target)
+                invocation, None if contents.is_read else engine_named_in(bare_name(target))
             )
             fleet.survey.deployments += fleet.inventory.of_image(contents, readings)
     except InferwardError as error:

@@ -75,8 +75,12 @@ def _read(
     found = read_definitions(definitions, discovery)
     fruitful = {w.origin.place.file for w in found.workloads if w.origin.place}
     barren = {file.name for file, _ in definitions if file.named} - fruitful
-    found.skipped = [replace(s, is_whole_target=s.target in barren) for s in found.skipped]
-    lost = {s.target.replace(_PIPED_NAME, "-") for s in found.skipped if s.is_whole_target}
+    owners = [re.sub(r":\d+$", "", skipped.target) for skipped in found.skipped]
+    found.skipped = [
+        replace(skipped, is_whole_target=owner in barren)
+        for skipped, owner in zip(found.skipped, owners, strict=True)
+    ]
+    lost = {owner.replace(_PIPED_NAME, "-") for owner in barren.intersection(owners)}
     gathered.sources = [source for source in gathered.sources if source not in lost]
     gathered.found.add(found)
 

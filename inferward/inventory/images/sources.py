@@ -48,6 +48,8 @@ class Opened:
     #: Why it may hold more than `files` shows.
     unseen: Missing | None = None
     system_unseen: Missing | None = None
+    #: For a container that differs from its image, a digest of what differs.
+    changes: str | None = None
 
 
 class Connections:

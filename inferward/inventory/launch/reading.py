@@ -134,7 +134,11 @@ def arguments_for(engine: str, words: tuple[Field, ...]) -> tuple[Field, ...] | 
         return words
     first, usual = words[0].word, programs.USUAL_COMMANDS[engine]
     name = posixpath.basename(first.text)
-    if programs.is_program_name(name) or no_servers.starts_no_server(name, words[1:]):
+    # A model's folder may be called `test` or `hf`.
+    is_placed = re.fullmatch(r"[^/]*|.*/s?bin/[^/]*|.*(\.sh|\.py|-server)", first.text)
+    if is_placed and (
+        programs.is_program_name(name) or no_servers.starts_no_server(name, words[1:])
+    ):
         return None
     # llama.cpp's full image has a script that takes the tool's name first.
     if first.text == usual[-1] or (engine == "llama.cpp" and first.text in ("--server", "-s")):

@@ -96,6 +96,7 @@ def test_an_endpoint_is_read_with_its_model_and_hosting(api, target):
     ("arguments", "expected"),
     [
         (["--mm-processor-cache-type", "lru"], "not_exposed"),
+        (["--mm-processor-cache-type", "shm", "--enable-scale-out"], "exposed"),
         (None, "unknown"),
     ],
 )

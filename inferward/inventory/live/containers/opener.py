@@ -45,7 +45,8 @@ class ContainerFiles:
             sources = replace(sources, cache=_CacheWithout(sources.cache, source.layer))
         opened = sources.merged(image, self.reference, request)
         env = {name: value for name, value in image.config.env.items() if name not in self.unset}
-        return replace(opened, config=replace(image.config, env=env))
+        changes = image.layers[-1].digest if self.container else None
+        return replace(opened, config=replace(image.config, env=env), changes=changes)
 
 
 class _WithChanges:

@@ -145,6 +145,16 @@ def test_a_package_installed_in_a_stopped_container_is_read(podman, version, exp
     assert versions(found["plain"], "vllm") == ["0.31.0"]
 
 
+def test_a_word_for_the_image_does_not_hold_for_a_changed_container(podman, tmp_path):
+    podman.run("create", "--name=one", IMAGE, *RISKY)
+    digest = scan_one("docker://")["image"]["digest"]
+    facts = tmp_path / "facts.yaml"
+    facts.write_text(f"images: [{{digest: '{digest}', upstream: 0.35.0, vouched_by: vendor desk}}]")
+    assert verdict(scan_one("docker://", "--facts", facts), SHM) is None
+    upgrade(podman, "one", "0.30.0")
+    assert verdict(scan_one("docker://", "--facts", facts), SHM) == "exposed"
+
+
 def test_an_upgrade_does_not_clear_a_server_that_still_runs(podman, running):
     podman.run("create", "--name=one", IMAGE, *RISKY)
     upgrade(podman, "one", "0.33.0")
