@@ -103,7 +103,10 @@ def _unquoted(match: re.Match[str]) -> str:
 
 def environment_of(unit: Unit) -> Environment:
     """Each source overrides those before it, wherever it stands in the file."""
-    env = Environment(is_whole=bool(unit.machine and not unit.machine.is_for_user))
+    machine = unit.machine
+    # A copy may lack a drop-in, so there only a file of variables explains one that is not set.
+    is_seen = machine and (machine.is_here or unit.every("Service", "EnvironmentFile"))
+    env = Environment(is_whole=bool(machine and is_seen and not machine.is_for_user))
     for setting in _defaults(unit):
         _assign(env, setting, unit)
     for setting in unit.every("Service", "PassEnvironment"):

@@ -94,13 +94,12 @@ def _blind_spots(table: Table) -> Iterator[str]:
     if table.hides:
         yield _HIDDEN
     # One that has ended since it was listed has no command line any more.
-    closed = (each for each in table.processes.values() if each.executable is None)
-    users = sorted({user for each in closed if each.read("cmdline") and (user := user_of(each))})
-    if users:
-        named = ", ".join(users[:5]) + (" and others" if len(users) > 5 else "")
+    closed = [p for p in table.processes.values() if p.executable is None and p.read("cmdline")]
+    if closed:
+        users = ", ".join(sorted({user_of(each) or "?" for each in closed})[:5])
         yield (
-            f"of some processes of {named}, only the command line could be read, so an engine "
-            "inside another program may be missed; scan as root, with SYS_PTRACE"
+            f"processes that show only their command line ({len(closed)}, of {users}) may hold "
+            "an engine that is missed; scan as their user, or as root with SYS_PTRACE"
         )
 
 
@@ -115,7 +114,6 @@ def _workload(server: Server, name: str, table: Table) -> Workload:
         instances=(str(server.process.pid),),
         state="running",
     )
-    notes = [f"Process {server.router.process.pid} routes requests to it."] if server.router else []
     return Workload(
         f"host/{host}/{name}",
         name.replace(".service", ""),
@@ -125,5 +123,4 @@ def _workload(server: Server, name: str, table: Table) -> Workload:
         surroundings_of(server, table),
         engine=server.engine,
         address=address_of(server, table, port_of(server)),
-        notes=tuple(notes),
     )
