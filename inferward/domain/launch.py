@@ -49,14 +49,14 @@ class Options:
     doubted: Mapping[str, Missing] = field(default_factory=dict)
     #: Why any other name could be set too.
     rest: Missing | None = None
-    #: Names that `rest` does not reach.
-    unset: tuple[str, ...] = ()
+    #: Whether `rest` is only what a platform may add, which is not counted on to protect.
+    rest_is_platforms: bool = False
 
     def get(self, name: str) -> Value | Missing:
         """The value; None where it is known to be unset."""
         if name in self.doubted:
             return self.doubted[name]
-        return self.values.get(name, None if name in self.unset else self.rest)
+        return self.values.get(name, self.rest)
 
 
 @dataclass(frozen=True)

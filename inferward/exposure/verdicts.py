@@ -28,6 +28,22 @@ _BACKPORTS = " The vendor of this build may have backported the fix."
 
 def find(deployment: Deployment, advisories: Iterable[Advisory]) -> tuple[Finding, ...]:
     """One finding for each advisory that holds or may hold a component, worst first."""
+    findings = _findings(deployment, advisories)
+    launch = deployment.launch
+    if launch.flags.rest_is_platforms:
+        # What a platform may add keeps a finding from being cleared, but not from being exposed.
+        as_written = replace(
+            deployment, launch=replace(launch, flags=replace(launch.flags, rest=None))
+        )
+        unsure = (f.advisory for f in findings if f.verdict is Verdict.UNKNOWN)
+        again = {
+            id(f.advisory): f for f in _findings(as_written, unsure) if f.verdict is Verdict.EXPOSED
+        }
+        findings = [again.get(id(finding.advisory), finding) for finding in findings]
+    return tuple(sorted(findings, key=_order))
+
+
+def _findings(deployment: Deployment, advisories: Iterable[Advisory]) -> list[Finding]:
     copies: dict[str, list[tuple[Component, Evaluator]]] = {}
     for component in deployment.components:
         if component.is_product:
@@ -46,7 +62,7 @@ def find(deployment: Deployment, advisories: Iterable[Advisory]) -> tuple[Findin
             )
             urgent = advisory.kev is not None or advisory.malicious
             findings.append(replace(finding, leads=own or urgent))
-    return tuple(sorted(findings, key=_order))
+    return findings
 
 
 def _judge(advisory: Advisory, component: Component, evaluator: Evaluator) -> Finding | None:

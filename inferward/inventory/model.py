@@ -64,7 +64,8 @@ class ModelFinder:
         name = str(flags.values[flag]) if flags.values.get(flag) else None
         model = self.given or Model()
         if not self.given and server.engine in _READ_CONFIGS:
-            place = _downloaded_to(files, name) or flags.get(flag)
+            place = flags.get(flag)
+            place = place if isinstance(place, str) else _downloaded_to(files)
             if not isinstance(place, str) and (root := ask()):
                 place = name = Redactor().text(root)
             other = flags.doubted.get("hf-config-path", flags.values.get("hf-config-path"))
@@ -108,10 +109,10 @@ class ModelFinder:
         return self._fetched[model]
 
 
-def _downloaded_to(files: Mounted, written: str | None) -> str | None:
+def _downloaded_to(files: Mounted) -> str | None:
     """A serving platform that downloads the model also names its folder to the server."""
     targets = [target for target, volume in files.volumes.items() if volume.model]
-    return targets[0] if len(targets) == 1 and written in (None, targets[0]) else None
+    return targets[0] if len(targets) == 1 else None
 
 
 def _in_files(place: str, server: Server, files: Mounted) -> Model | HubModel | None:

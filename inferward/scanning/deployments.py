@@ -20,9 +20,6 @@ from inferward.inventory.workloads.workload import Excerpt, Workload
 from inferward.scanning.contents import Contents, Reading
 from inferward.settings import Settings
 
-#: Whatever a platform adds to a launch, it does not take away the API that it is there to serve.
-_NO_HTTP = ("headless", "grpc")
-
 
 @dataclass(frozen=True)
 class Inventory:
@@ -96,7 +93,7 @@ class Inventory:
         revision = ascii((content, opened.changes, *settings))
         flags = launch.flags
         if reading.open_flags and not flags.rest:
-            flags = replace(flags, rest=reading.open_flags, unset=_NO_HTTP)
+            flags = replace(flags, rest=reading.open_flags, rest_is_platforms=True)
         return Deployment(
             id=stable_id,
             name=name,

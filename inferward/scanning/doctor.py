@@ -108,7 +108,9 @@ def _images(choices: Sequence[ImageChoice], sources: Sources) -> Iterator[Checku
     """A registry that fails is named once, and not again for each of its images."""
     registries: dict[str, bool] = {}
     readable = 0
-    for choice in dict.fromkeys(replace(c, opener=None) for c in choices if c.reference):
+    for choice in dict.fromkeys(
+        replace(c, opener=None) for c in choices if c.reference and c.stores
+    ):
         name = choice.pinned or choice.reference or ""
         reference = Reference.parse(name)
         subject = f"image {shown_reference(name)}"

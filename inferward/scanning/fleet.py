@@ -13,7 +13,7 @@ from inferward.domain.report import PassedOver, Skipped
 from inferward.inventory.facts import Facts
 from inferward.inventory.images.layer import Request
 from inferward.inventory.images.sources import Sources
-from inferward.inventory.workloads.hints import hinted_engine, is_plain_image
+from inferward.inventory.workloads.hints import hinted_engine, is_plain
 from inferward.inventory.workloads.opening import open_choice, pinned_digest
 from inferward.inventory.workloads.workload import ImageChoice, Workload
 from inferward.scanning.contents import Contents, Reading
@@ -125,7 +125,7 @@ def sort_out(workload: Workload, contents: Contents) -> tuple[list[Reading], Pas
         may_fetch = "*" in server.process.replaced and workload.surroundings.gpus
         reason = f"It has GPUs, and may run code that is not in its image. Not known: {why}."
         return [], PassedOver(workload.id, image, reason, is_sure=False) if may_fetch else None
-    if is_plain_image(workload.image.reference or "") and not workload.surroundings.gpus:
+    if is_plain(workload):
         return [], None
     reason = "Its files were not read, and nothing in its definition names an engine."
     return [], PassedOver(workload.id, image, reason, is_sure=False)

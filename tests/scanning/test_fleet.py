@@ -88,6 +88,16 @@ def test_what_is_not_listed_is_accounted_for(scan):
     )
 
 
+@pytest.mark.parametrize(
+    ("command", "is_unsure"),
+    [("/usr/sbin/sshd -D", False), ("/usr/bin/python3 /srv/a.py", True), ("/opt/a/run", True)],
+)
+def test_a_unit_is_doubted_unless_it_runs_one_of_the_systems_programs(tmp_path, command, is_unsure):
+    (tmp_path / "a.service").write_text(f"[Service]\nExecStart={command}\n")
+    report = scan_report(tmp_path / "a.service")
+    assert (report["deployments"], bool(report["passed_over"])) == ([], is_unsure)
+
+
 def test_flags_that_an_unread_wrapper_is_given_are_shown_and_clear_nothing(run_in):
     found = run_in(command=["/start.sh"], args=["--model", "m", "--mm-processor-cache-type=lru"])
     assert found["launch"]["flags"] == {"model": "m", "mm-processor-cache-type": "lru"}

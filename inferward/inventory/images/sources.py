@@ -185,12 +185,7 @@ def _open_folder(target: str, path: Path, request: Request) -> Opened:
     if not (folder.is_environment(path) or folder.is_root(path)):
         raise no_archive()
     files, unlisted = folder.read_folder(path, request)
-    unseen = None
-    if unlisted:
-        more = f" and {len(unlisted) - 1} more paths" if len(unlisted) > 1 else ""
-        unseen = Missing(
-            f"the content of {unlisted[0]}{more}", "scan it where, and as whom, it can be read"
-        )
+    unseen = folder.unseen_among(unlisted)
     opened = Opened("folder", str(path.resolve()), ImageIdentity(target), files, unseen=unseen)
     if not folder.is_environment(path):
         return opened

@@ -48,6 +48,8 @@ class Invocation:
     open_variables: Missing | None = None
     #: Why the runner could add flags. Those that are given stand.
     open_flags: Missing | None = None
+    #: Why the command that runs could be another, so that nothing in this one clears a finding.
+    may_differ: Missing | None = None
     working_dir: str | None = None
     #: None where nothing is known about mounts.
     volumes: tuple[Volume, ...] | None = ()
@@ -66,4 +68,5 @@ class Invocation:
         """Equal for invocations that read alike."""
         mappings = (tuple(self.env.items()), tuple(self.replaced.items()))
         command = (self.entrypoint, self.arguments, self.working_dir, self.is_launch)
-        return (*command, *mappings, self.open_variables, self.open_flags, self.volumes)
+        doubts = (self.open_variables, self.open_flags, self.may_differ)
+        return (*command, *mappings, *doubts, self.volumes)

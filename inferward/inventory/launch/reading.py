@@ -74,7 +74,7 @@ def read_servers(
 
     # A path that ends well without a known server may have run one that is not known.
     unserved = (e.unread for e in ends if e.unread and not e.servers and e.succeeded is not False)
-    instead = follower.given_up or next(unserved, None)
+    instead = invocation.may_differ or follower.given_up or next(unserved, None)
     if not command or not (invocation.is_launch or any(_names_model(s.launch) for s in servers)):
         servers = [unknown(servers[0].engine if servers else None, NO_LAUNCH)]
     elif not servers:

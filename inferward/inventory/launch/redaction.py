@@ -44,7 +44,13 @@ _MAX_KNOWN = 2000
 def is_secret_name(name: str, value: Value = "") -> bool:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower()
     words = re.findall(r"[a-z0-9]+", _SPELLINGS.sub("token", spaced))
-    if not words or words[-1] in _HARMLESS_ENDING or isinstance(value, bool | None):
+    # The shell's working folder is no password.
+    if (
+        name == "PWD"
+        or not words
+        or words[-1] in _HARMLESS_ENDING
+        or isinstance(value, bool | None)
+    ):
         return False
     if _SECRET_WORD.fullmatch(words[-1]):
         return not ("disable" in words or words[-2:] == ["allowed", "headers"])

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from inferward.domain.origin import Runner
 from inferward.inventory.launch.invocation import Invocation
-from inferward.inventory.launch.programs import engine_in_command
+from inferward.inventory.launch.programs import engine_in_command, is_program_name
 from inferward.inventory.workloads.workload import Workload
 
 _NAMES = {
@@ -46,6 +47,7 @@ _PLAIN_IMAGES = re.compile(
     r"|argoproj|coreos|brancz)|nvcr\.io/nvidia/(k8s|cloud-native)|ghcr\.io/fluxcd)/.*"
     r"|(docker\.io/)?(prom|grafana|istio|envoyproxy|calico|coredns|fluent|otel|curlimages)/.*"
 )
+_SYSTEM_FOLDER = re.compile(r"|(/usr)?/(s?bin|lib(exec|64)?(/.*)?)")
 
 
 def repository_of(reference: str) -> str:
@@ -88,6 +90,14 @@ def hinted_engine(workload: Workload) -> str | None:
     has_no_name = not base or "$" in base
     serves = by_setting or workload.surroundings.gpus or any(map(_SERVING_FLAGS.fullmatch, words))
     return by_name if serves or (has_no_name and by_name) else None
+
+
+def is_plain(workload: Workload) -> bool:
+    """A well-known image, or a service that runs one of the system's own programs."""
+    if workload.origin.runner is not Runner.SYSTEMD or workload.image.reference:
+        return is_plain_image(workload.image.reference or "") and not workload.surroundings.gpus
+    folder, _, name = "".join(_words(workload.invocation)[:1]).rpartition("/")
+    return bool(_SYSTEM_FOLDER.fullmatch(folder)) and not is_program_name(name)
 
 
 def is_plain_image(reference: str) -> bool:

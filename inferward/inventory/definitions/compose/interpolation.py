@@ -56,7 +56,7 @@ def _withholding(lookup: Lookup, name: str) -> Value | Missing | None:
     value = lookup(name)
     if not isinstance(value, Value):
         return value
-    if value.label and name != "PWD" and is_secret_name(name, value.label):
+    if value.label and is_secret_name(name, value.label):
         return Missing(
             f"the value of ${name}, which is named like a secret", "rename it if it is none"
         )

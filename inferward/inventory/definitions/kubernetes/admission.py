@@ -7,7 +7,7 @@ from inferward.domain.missing import Missing
 from inferward.inventory.definitions.kubernetes.expansion import IN_VALUE
 from inferward.inventory.definitions.kubernetes.template import PodTemplate, set_by
 from inferward.inventory.launch.invocation import Invocation
-from inferward.inventory.launch.shell.state import Field, Part, fields_of, unresolved
+from inferward.inventory.launch.shell.state import unresolved
 
 _SHELL_VARIABLE = re.compile(r"\$\{?([A-Z][A-Z0-9_]+)")
 #: Not `A=${A:-x}`, which takes a value from outside.
@@ -38,21 +38,10 @@ def _with_free_variables(invocation: Invocation, setter: str) -> Invocation:
 
 
 def _patched(invocation: Invocation, why: Missing) -> Invocation:
-    """A patch may also take a flag away, so even those that are written are in doubt."""
-    entrypoint, arguments = invocation.entrypoint, invocation.arguments
-    if entrypoint:
-        # A further word would not reach a server inside a script. This says "it, or another".
-        other = Part("$@", why)
-        choice = Field((Part("if "), other, Part("; then exec "), other, Part('; fi; exec "$@"')))
-        entrypoint = (*fields_of(["sh", "-c"]), choice, *fields_of(["sh"]), *entrypoint)
-    elif arguments:
-        arguments = (*arguments, unresolved("$@", why, splits=True))
     return replace(
         invocation,
-        entrypoint=entrypoint,
-        arguments=arguments,
         env={name: unresolved(value.word.text, why) for name, value in invocation.env.items()},
         open_variables=why,
-        open_flags=why,
+        may_differ=why,
         replaced={"*": why, **invocation.replaced},
     )

@@ -10,7 +10,7 @@ from inferward.domain.missing import Missing
 from inferward.domain.surroundings import Service, ServicePort
 from inferward.inventory.definitions.documents import at, items, table, text
 from inferward.inventory.definitions.kubernetes.finding import templates_of
-from inferward.inventory.definitions.kubernetes.kserve import MODELS, model_volume
+from inferward.inventory.definitions.kubernetes.kserve import model_volume
 from inferward.inventory.definitions.kubernetes.merging import merged, with_first
 from inferward.inventory.definitions.kubernetes.references import References
 from inferward.inventory.definitions.kubernetes.resources import Resource, substituted, texts
@@ -134,7 +134,7 @@ def _template(
 
 def _usual_script(main: Mapping[str, Any], part: Mapping[str, Any]) -> str:
     """What KServe's presets have in common. They too evaluate the variable and the arguments."""
-    words = ["exec vllm serve", MODELS]
+    words = ["exec vllm serve", "$MODEL_DIR"]
     for kind in ("tensor", "pipeline", "data"):
         if (size := text(part, "parallelism", kind) or "").isdigit():
             words.append(f"--{kind}-parallel-size={size}")

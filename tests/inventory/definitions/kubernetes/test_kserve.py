@@ -127,7 +127,7 @@ def llm(kind="LLMInferenceService", name="chat", **spec):
 def test_an_llm_service_without_its_preset_gets_the_usual_command():
     template = main(env=variables(VLLM_ADDITIONAL_ARGS="--x"))
     workload = read_one(llm(template=template, parallelism={"tensor": 2}))
-    script = "vllm serve /mnt/models --tensor-parallel-size=2 $VLLM_ADDITIONAL_ARGS $*"
+    script = "vllm serve $MODEL_DIR --tensor-parallel-size=2 $VLLM_ADDITIONAL_ARGS $*"
     assert script in command_of(workload)[2]
     assert workload.invocation.open_flags and workload.invocation.open_variables
 

@@ -68,7 +68,7 @@ def test_an_llm_services_flags_come_from_its_variable_and_its_arguments(tmp_path
     service = llm_service(env=variables(VLLM_ADDITIONAL_ARGS="--port 1"), args=["--seed 2"])
     write(tmp_path, {"app.yaml": [service]})
     flags = scan_one(tmp_path, "--image", image)["launch"]["flags"]
-    assert flags == {"model": "/mnt/models", "port": 1, "seed": 2}
+    assert flags == {"model": "$MODEL_DIR", "port": 1, "seed": 2}
 
 
 def patch_of(kind):

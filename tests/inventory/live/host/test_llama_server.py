@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support.command import scan_one, versions
+from tests.support.command import inferward, scan_one, versions
 from tests.support.host_servers import serving
 from tests.support.programs import conda_environment, program
 
@@ -21,6 +21,7 @@ def test_a_running_llama_server_gives_its_build_flags_and_privileges(prefix):
     command = [program("setpriv"), "--no-new-privs", prefix / "bin/llama-server", *ON_LOOPBACK]
     with serving(command, LLAMA_ARG_CTX_SIZE="512") as server:
         found = scan_one(server.target)
+        assert inferward("doctor", server.target).status == 0
     assert found["id"].endswith(f"/llama-server-{server.port}")
     assert [(c["name"], c["version"]) for c in found["components"]] == [("llama.cpp", "b7880")]
     flags = {"host": "127.0.0.1", "offline": True, "port": server.port, "ctx-size": 512}
