@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,6 +16,7 @@ from inferward.inventory.definitions.compose.service import workloads_of
 from inferward.inventory.definitions.compose.stacks import Stack, is_complete, stacks_in
 from inferward.inventory.definitions.compose.values import Value
 from inferward.inventory.definitions.definition import Definition
+from inferward.inventory.definitions.docker_syntax.namesakes import gathered
 from inferward.inventory.definitions.documents import text
 from inferward.inventory.launch.shell.state import plain
 from inferward.inventory.workloads.discovery import Discovery
@@ -36,20 +36,15 @@ def recognises(file: Definition) -> bool:
 
 def read(files: Sequence[Definition], discovery: Discovery) -> Found:
     projects = _without_parts([_read(*each) for each in _stacks(files, discovery)])
-    found = Found()
-    plain_ones = [each for p in projects if not p.stack.is_variant for each in p.found.workloads]
-    ids = Counter(each.id for each in plain_ones)
-    for project in projects:
-        stack, workloads = project.stack, project.found.workloads
-        if stack.is_variant:
-            workloads = [w for w in workloads if not any(_runs_alike(w, o) for o in plain_ones)]
-        workloads = [
-            replace(each, id=f"{each.id}@{_qualifier(stack, ids[each.id])}")
-            if stack.is_variant or ids[each.id] > 1
-            else each
-            for each in workloads
+    usual = [each for p in projects if not p.stack.is_variant for each in p.found.workloads]
+    for project in (each for each in projects if each.stack.is_variant):
+        file = Path(project.stack.subject.name).name
+        project.found.workloads = [
+            replace(each, id=f"{each.id}@{file}")
+            for each in project.found.workloads
+            if not any(_runs_alike(each, other) for other in usual)
         ]
-        found.add(replace(project.found, workloads=workloads))
+    found = gathered([(each.stack.subject.name, each.found) for each in projects])
     found.skipped = list(dict.fromkeys(found.skipped))
     return found
 
@@ -107,9 +102,17 @@ def _without_parts(projects: list[_Project]) -> list[_Project]:
     kept = dict(enumerate(projects))
     for at, project in reversed(list(kept.items())):
         file, key = project.stack.subject, identity(project.stack.subject)
-        others = [each.loader for each in kept.values() if each is not project]
+        others = [
+            each.loader
+            for each in kept.values()
+            if each is not project and not each.stack.is_variant
+        ]
         is_template = any(key in each.extended for each in others) and not is_complete(file)
-        if not file.named and (is_template or any(key in each.included for each in others)):
+        # With an override beside it, it is also a project of its own.
+        is_included = any(key in each.included for each in others) and (
+            len(project.stack.files) == 1 or project.stack.is_variant
+        )
+        if not file.named and (is_template or is_included):
             del kept[at]
     return list(kept.values())
 
@@ -119,9 +122,3 @@ def _runs_alike(one: Workload, other: Workload) -> bool:
         getattr(one, part) == getattr(other, part)
         for part in ("image", "invocation", "surroundings", "labels")
     )
-
-
-def _qualifier(stack: Stack, namesakes: int) -> str:
-    """A variant's file name is enough, unless another project has the same name."""
-    file = stack.subject
-    return file.path.name if file.path and namesakes <= 1 else file.name

@@ -51,7 +51,7 @@ def split_command(text: Text) -> Split:
         elif letter in " \t\r\n":
             close()
         elif letter in ";&|<>":
-            if letter == ">" and word and word[0].text[:1].isdigit():
+            if letter == ">" and "".join(each.text for each in word).isdigit():
                 word.clear()
             split.stopped_at = letter
             break

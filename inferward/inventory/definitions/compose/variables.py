@@ -29,7 +29,7 @@ _HOLDS_ARGUMENTS = re.compile(r"(^|_)(ARGS|ARGUMENTS|FLAGS|OPTS|OPTIONS|PARAMS)$
 
 def _kept(name: str, value: Value) -> Text:
     """A report hides a secret by its name, so none may pass under another."""
-    return value.text if is_secret_name(name) else value.withheld
+    return value.text if value.text == value.withheld or is_secret_name(name) else value.withheld
 
 
 @dataclass

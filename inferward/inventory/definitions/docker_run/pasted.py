@@ -18,14 +18,16 @@ _FENCE = re.compile(r"\s*(```|~~~)")
 _PROMPT = re.compile(
     r"\s*(?:(?:\(\S+\) )?(?:\[?[\w.-]+@[^$#]{1,99}[$#]|[$%])|(?:PS )?[A-Z]:\\[^>]*>) "
 )
-_WINDOWS = re.compile(r"^(?:[^`\n]*|.*\s)[`^][ \t]*$|%\w\w+%|\$env:|\s\"?[A-Z]:\\", re.MULTILINE)
+_WINDOWS = re.compile(
+    r"^(?:[^`\n]*|.*\s)[`^][ \t]*$|%[A-Za-z_]\w+%|\$env:|\s\"?[A-Z]:\\", re.MULTILINE
+)
 _COMMENT = re.compile(r"(?im)^[ \t]*(#|::|rem\b).*")
 #: What a manual leaves for its reader to fill in, outside quotes and comments.
 _BLANK = re.compile(
     r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|(?<!\S)#[^\n]*|(?<!<)<([A-Za-z][\w ./:-]{0,60})(?<! )>""",
     re.DOTALL,
 )
-_MAX_LINES = 400
+_ONLY_QUOTES = re.compile(r"\b(echo|printf|grep)\b[^;|&]{0,200}$")
 
 
 def without_comments(text: str) -> str:
@@ -50,17 +52,19 @@ def commands_in(script: str) -> Iterator[tuple[int, str]]:
     """Each command's first line and text, where the script as a whole cannot be followed."""
     text = without_comments(script)
     for found in RUN.finditer(text):
-        lines = text[found.start() :].split("\n", _MAX_LINES)[:_MAX_LINES]
-        commands = ("\n".join(lines[:count]) for count in range(1, len(lines) + 1))
-        yield text.count("\n", 0, found.start()), next(filter(_is_whole, commands), lines[0])
+        start = found.start()
+        if not _ONLY_QUOTES.search(text, text.rfind("\n", 0, start) + 1, start):
+            start -= text[start - 1 : start + 1] == '"$'
+            yield text.count("\n", 0, start), text[start : _command_end(text, start)]
 
 
-def _is_whole(command: str) -> bool:
+def _command_end(text: str, at: int) -> int:
     try:
-        lexing.split(command)
-    except TooComplexError:
-        return False
-    return not command.endswith("\\")
+        while at < len(text) and text[at] not in "\n;|)":
+            at = lexing.unit_end(text, at)
+    except (TooComplexError, RecursionError):
+        return at + 1
+    return at
 
 
 def _fenced(lines: list[str]) -> Iterator[str]:

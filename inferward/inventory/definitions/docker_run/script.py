@@ -11,12 +11,21 @@ from inferward.domain.errors import BadInputError
 from inferward.domain.missing import Missing
 from inferward.inventory.definitions.docker_run.options import PROGRAMS, RunCommand, read_command
 from inferward.inventory.definitions.docker_run.pasted import RUN, commands_in
+from inferward.inventory.definitions.docker_syntax.cutting import cut, known_start
 from inferward.inventory.definitions.docker_syntax.shell import no_files
 from inferward.inventory.launch import programs
 from inferward.inventory.launch.shell.commands import evaluate_fields
 from inferward.inventory.launch.shell.expansion import unknown_output
 from inferward.inventory.launch.shell.interpreter import Interpreter
-from inferward.inventory.launch.shell.state import Field, Part, State, TooComplexError, unresolved
+from inferward.inventory.launch.shell.state import (
+    Field,
+    Flow,
+    Part,
+    State,
+    TooComplexError,
+    fields_of,
+    unresolved,
+)
 from inferward.inventory.launch.writes import written_by
 
 MAX_COMMANDS = 256
@@ -41,6 +50,15 @@ class Call:
     inherited: tuple[tuple[str, Field], ...] = field(repr=False)
 
 
+def _as_exec(words: Sequence[Field]) -> RunCommand | None:
+    """`docker cp` into a container, as the `cp` that would do the same inside it."""
+    copying = read_command([w for w in words if not known_start(w).startswith("-")], ("cp",))
+    target = cut(copying.arguments[-1], ":", 1) if copying and copying.arguments else []
+    if copying is None or len(target) < 2:
+        return None
+    return replace(copying, image=target[0], arguments=(*fields_of(["cp", "-"]), target[1]))
+
+
 class Script(Interpreter):
     def __init__(self, text: str, path: str, folder: str) -> None:
         super().__init__(no_files(), self._spawn)
@@ -57,21 +75,31 @@ class Script(Interpreter):
     def follow(self) -> None:
         """Where that fails, or reaches nothing, each command is read by itself."""
         try:
-            self.run_text(self._text, self._start)
+            self._run_uncalled(self.run_text(self._text, self._start))
             if self.calls or self.problems:
                 return
         except (TooComplexError, RecursionError):
             self.calls.clear()
-        self._source = b""
+        self._source, self._steps = b"", 0
         for number, (line, text) in enumerate(commands_in(self._text)):
             if number == MAX_COMMANDS:
                 self.problems[line] = f"it has more than {MAX_COMMANDS} commands; split it"
                 break
-            self._lines, self._steps = (line, line + text.count("\n")), 0
+            self._lines = (line, line + text.count("\n"))
             try:
                 self.run_text(text, replace(self._start, touched=self._written_anywhere()))
             except (TooComplexError, RecursionError):
                 self.problems[line] = "the command cannot be parsed; check its quotes and brackets"
+
+    def _run_uncalled(self, ends: Sequence[State]) -> None:
+        """A script's last line often calls the function that its first argument names."""
+        reached = {call.lines[0] for call in self.calls}
+        for end in ends:
+            for body in end.functions.values():
+                lines = range(body.start_point[0], body.end_point[0] + 1)
+                if reached.isdisjoint(lines) and RUN.search(body.text.decode(errors="replace")):
+                    arguments = self._start.arguments
+                    self.run(body, replace(end, flow=Flow.NEXT, arguments=arguments))
 
     def _written_anywhere(self) -> frozenset[str]:
         return frozenset({"/"} if re.search(r">|\b(tee|sed|cp|mv)\b", self._text) else ())
@@ -108,7 +136,7 @@ class Script(Interpreter):
         named = [self._named(word) for word in words]
         try:
             run = read_command(named)
-            command = run or read_command(named, ("exec",))
+            command = run or read_command(named, ("exec",)) or _as_exec(named)
         except BadInputError as error:
             self.problems[self._lines[0]] = str(error)
             return True

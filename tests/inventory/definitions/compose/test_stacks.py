@@ -86,6 +86,21 @@ def test_included_file_is_listed_once(tmp_path):
     assert launches(read_project(tmp_path, files)) == {"top/llm": "base", "top/db": ""}
 
 
+def test_variant_that_includes_the_base_does_not_hide_it(tmp_path):
+    files = {"compose.yaml": BASE, "prod.yaml": f"include: [compose.yaml]\n{OVER}"}
+    found = read_project(tmp_path / "p", files)
+    assert launches(found) == {"p/llm": "base", "p/db": "", "p/llm@prod.yaml": "over"}
+
+
+def test_projects_of_one_name_keep_their_ids_apart(tmp_path):
+    files = {
+        f"{team}/deploy/{name}": text
+        for team in "ab"
+        for name, text in (("compose.yaml", BASE), ("prod.yaml", OVER))
+    }
+    assert len({each.id for each in read_project(tmp_path, files).workloads}) == 6
+
+
 def test_version_one_has_its_services_at_the_top(tmp_path):
     files = {"docker-compose.yml": "llm: {image: a, command: old, net: host}"}
     [workload] = read_project(tmp_path, files).workloads

@@ -61,6 +61,11 @@ def test_command_reads_the_same_however_it_is_pasted(text):
         ('if [ -n "$X" ]; then Y=1; fi\ndocker run a 1', [("a", "1")]),
         ("for n in 1 2; do docker run --name s$n a $n; done", [("s1", "1"), ("s2", "2")]),
         ('docker run a $MORE "$@"', [("a", "$MORE* $@*")]),
+        ('M=2; two() { docker run b $M; }\ndocker run a 1; "$@"', [("a", "1"), ("b", "2")]),
+        (
+            '(\necho "docker run b"\nif docker run a 1; then X=$(docker run c 2)',
+            [("a", "1"), ("c", "2")],
+        ),
         ("M=1; . ./vars.sh; docker run a $M", [("a", "1*")]),
         (
             "docker run -d --name c a sleep 9\ndocker exec c ls\ndocker exec -d c vllm serve m",
@@ -86,9 +91,18 @@ def test_line_that_a_command_does_not_reach_leaves_flags_open():
     assert only_workload(read("docker run a --model m\n  --more")).invocation.open_flags
 
 
-def test_install_into_the_started_container_replaces_the_engine():
-    text = "docker run -d --name c a\ndocker exec c pip install vllm==0.9.0"
-    assert "vllm" in only_workload(read(text)).invocation.replaced
+@pytest.mark.parametrize(
+    ("later", "replaced"),
+    [
+        ("exec c pip install vllm==0.9.0", {"", "vllm"}),
+        ("cp -a fix.py c:/usr/lib/python3/dist-packages/vllm/", {"*"}),
+        ("cp c:/usr/lib/a.py .", set()),
+        ("exec other pip install vllm==0.9.0", set()),
+    ],
+)
+def test_later_command_may_replace_the_containers_code(later, replaced):
+    workload = only_workload(read(f"docker create --name c a\ndocker {later}"))
+    assert set(workload.invocation.replaced) == replaced
 
 
 @pytest.mark.parametrize(
