@@ -33,7 +33,13 @@ PullSecrets = Annotated[
 ]
 EnvFiles = Annotated[
     list[Path] | None,
-    typer.Option("--env-file", metavar="FILE", help="For Compose, in the place of .env."),
+    typer.Option(
+        "--env-file",
+        metavar="FILE",
+        exists=True,
+        dir_okay=False,
+        help="For Compose, in the place of .env.",
+    ),
 ]
 
 

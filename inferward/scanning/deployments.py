@@ -43,7 +43,7 @@ class Inventory:
     ) -> Iterator[Deployment]:
         invocation = workload.invocation
         variables = {name: value.word.text for name, value in invocation.env.items()}
-        redactor = Redactor([variables, {"": " ".join(invocation.words)}])
+        redactor = Redactor([variables, {"": " ".join(invocation.words)}], invocation.secrets)
         owner, environment = (
             next((redactor.text(workload.labels[k]) for k in keys if workload.labels.get(k)), None)
             for keys in (self.settings.owner_labels, self.settings.environment_labels)

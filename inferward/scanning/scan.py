@@ -1,5 +1,6 @@
 """One scan: targets in, a report out."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -25,6 +26,7 @@ from inferward.inventory.images.manifests import Platform
 from inferward.inventory.images.sources import Connections, Sources, bare_name
 from inferward.inventory.launch import scripts
 from inferward.inventory.launch.invocation import HubModel, Invocation
+from inferward.inventory.launch.redaction import Redactor
 from inferward.inventory.launch.shell import startup
 from inferward.inventory.model import ModelFinder, read_model_folder
 from inferward.inventory.served_models import ServedModels
@@ -146,10 +148,8 @@ def _add_image(fleet: Fleet, target: str, invocation: Invocation) -> None:
 
 
 def _add_workloads(fleet: Fleet, gathered: Gathered, options: ScanOptions) -> None:
-    workloads = _told_apart(gathered.found.workloads)
-    if added := options.invocation.env:
-        launches = (replace(w.invocation, env={**w.invocation.env, **added}) for w in workloads)
-        workloads = [replace(w, invocation=i) for w, i in zip(workloads, launches, strict=True)]
+    found = _told_apart(gathered.found.workloads)
+    workloads = [_completed(workload, options.invocation) for workload in found]
     first = len(fleet.survey.deployments)
     if options.image and gathered.sources:
         words = [word for workload in workloads for word in workload.invocation.words]
@@ -164,6 +164,15 @@ def _add_workloads(fleet: Fleet, gathered: Gathered, options: ScanOptions) -> No
     order = {workload.origin: number for number, workload in enumerate(workloads)}
     own = fleet.survey.deployments[first:]
     fleet.survey.deployments[first:] = sorted(own, key=lambda d: order[d.origin] if d.origin else 0)
+
+
+def _completed(workload: Workload, given: Invocation) -> Workload:
+    """With --env, and the secrets of the lines that were filled into its words, as from `.env`."""
+    own = workload.invocation
+    lines = [line for excerpt in workload.excerpts for line in excerpt.text.split("\n")]
+    assigned = [line for line in lines if re.match(r"\s*(export\s+)?\w+\s*=", line)]
+    secrets = Redactor([{"": [*assigned]}]).known
+    return replace(workload, invocation=replace(own, env={**own.env, **given.env}, secrets=secrets))
 
 
 def _told_apart(workloads: Sequence[Workload]) -> list[Workload]:

@@ -106,6 +106,20 @@ def test_one_name_in_two_files_gives_two_ids(tmp_path):
     assert len({each["id"] for each in scan_report(tmp_path)["deployments"]}) == 2
 
 
+def test_named_compose_files_that_stand_alone_are_not_merged(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.yaml").write_text(SAMPLES["compose"].replace("é", name))
+    found = scan_report(tmp_path / "a.yaml", tmp_path / "b.yaml")["deployments"]
+    assert [each["launch"]["flags"]["model"] for each in found] == ["/a.gguf", "/b.gguf"]
+
+
+def test_a_secret_from_an_env_file_is_removed_from_a_flag_with_a_harmless_name(tmp_path):
+    (tmp_path / "compose.yaml").write_text(SAMPLES["compose"].replace("é", "${STORE_TOKEN}"))
+    (tmp_path / ".env").write_text("STORE_TOKEN='s3cr3t-value'\n")
+    assert scan_one(tmp_path)["launch"]["flags"]["model"] == "/<redacted>.gguf"
+    assert inferward("scan", tmp_path, "--env-file", tmp_path / "absent").status == 2
+
+
 def test_an_id_outlives_a_change_of_image_and_launch(tmp_path):
     before = scan_one(write_manifests(tmp_path / "a.yaml", deployment()))
     after = scan_one(write_manifests(tmp_path / "a.yaml", deployment(image="vllm/vllm-openai:2")))

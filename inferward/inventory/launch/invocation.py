@@ -55,6 +55,8 @@ class Invocation:
     volumes: tuple[Volume, ...] | None = ()
     #: Packages or engines (`*` for any) that may differ from what the files show, and why.
     replaced: Mapping[str, Missing] = field(default_factory=dict)
+    #: Values that are secret where they came from, whatever they are called here.
+    secrets: tuple[str, ...] = field(default=(), repr=False)
     #: False for an image given alone, whose defaults say nothing about how it is run.
     is_launch: bool = True
 
@@ -69,4 +71,4 @@ class Invocation:
         mappings = (tuple(self.env.items()), tuple(self.replaced.items()))
         command = (self.entrypoint, self.arguments, self.working_dir, self.is_launch)
         doubts = (self.open_variables, self.open_flags, self.may_differ)
-        return (*command, *mappings, *doubts, self.volumes)
+        return (*command, *mappings, *doubts, self.volumes, self.secrets)

@@ -57,7 +57,9 @@ def read_servers(
     starts: dict[tuple[Program, int], list[Start]] = defaultdict(list)
     for start in follower.starts:
         starts[start.program, start.number].append(start)
-    redactor = Redactor([{"": [*follower.commands]}, *map(_variables, (state, *ends))])
+    redactor = Redactor(
+        [{"": [*follower.commands]}, *map(_variables, (state, *ends))], invocation.secrets
+    )
     servers = [
         _server(group, files, config.working_dir, version_of, redactor) for group in starts.values()
     ]

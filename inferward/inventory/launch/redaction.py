@@ -61,9 +61,15 @@ def is_secret_name(name: str, value: Value = "") -> bool:
 class Redactor:
     """Learns the secrets in some settings, and then removes them from any text."""
 
-    def __init__(self, settings: Iterable[Mapping[str, Value]] = ()) -> None:
-        self._known: set[str] = set()
+    def __init__(
+        self, settings: Iterable[Mapping[str, Value]] = (), known: Iterable[str] = ()
+    ) -> None:
+        self._known = set(known)
         self.learn(settings)
+
+    @property
+    def known(self) -> tuple[str, ...]:
+        return tuple(sorted(self._known))
 
     def learn(self, settings: Iterable[Mapping[str, Value]]) -> None:
         for values in settings:

@@ -89,11 +89,23 @@ def _usual_stack(folder: Path, base: Path | None, environment: Environment) -> l
 def _sharing_services(files: Sequence[Definition]) -> list[list[Definition]]:
     groups: list[list[Definition]] = []
     for file in files:
-        names = services_of(file).keys()
-        sharing = [g for g in groups if any(not names.isdisjoint(services_of(each)) for each in g)]
+        sharing = [group for group in groups if any(_adds_to(file, each) for each in group)]
         joined = sorted([*(each for group in sharing for each in group), file], key=files.index)
         groups = [*(group for group in groups if group not in sharing), joined]
     return groups
+
+
+def _adds_to(file: Definition, below: Definition) -> bool:
+    """Whole files of unlike names are alternatives, though their services have one name."""
+    own, theirs = services_of(file), services_of(below)
+    shared = own.keys() & theirs.keys()
+    is_whole = is_complete(file) and is_complete(below)
+    leans = not is_whole or any(_leans_on(own[name], theirs[name]) for name in shared)
+    return bool(shared) and (leans or "override" in _words(file) or _words(below) <= _words(file))
+
+
+def _words(file: Definition) -> set[str]:
+    return set(re.split(r"[._-]", _name(file))) - {"yml", "yaml"}
 
 
 def _base_of(
@@ -109,8 +121,7 @@ def _base_of(
         theirs = services_of(usual) if usual and not file.named else {}
         leans = any(_leans_on(own[name], theirs[name]) for name in own if name in theirs)
         return usual if leans else None
-    words = set(re.split(r"[._-]", _name(file)))
-    others = sorted(complete, key=lambda each: len(set(re.split(r"[._-]", _name(each))) - words))
+    others = sorted(complete, key=lambda each: len(_words(each) - _words(file)))
     sharing = (each for each in (usual, *others) if each and own.keys() & services_of(each))
     return next(sharing, None)
 
