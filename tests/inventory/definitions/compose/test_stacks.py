@@ -77,7 +77,7 @@ def test_overlay_without_its_base_could_be_anything(tmp_path):
 
 
 def test_merging_files_that_each_stand_alone_is_said(tmp_path):
-    found = read_project(tmp_path, {"a.yml": BASE, "b.yml": BASE}, "a.yml", "b.yml")
+    found = read_project(tmp_path, {"a.yml": BASE, "a.b.yml": BASE}, "a.yml", "a.b.yml")
     assert (len(found.workloads), len(found.warnings)) == (2, 1)
 
 
