@@ -40,6 +40,12 @@ class Remedy:
     def adds(self) -> bool:
         return bool(self.set_flags or self.set_env)
 
+    @property
+    def subjects(self) -> set[tuple["Source", str]]:
+        """The settings that it changes."""
+        flags = {(Source.FLAG, name) for name in (*self.drop_flags, *self.set_flags)}
+        return flags | {(Source.ENV, name) for name in (*self.drop_env, *self.set_env)}
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -78,6 +84,13 @@ class Setting:
     operands: tuple[str, ...] = ()
     #: Stands in where nothing is set.
     default: str | None = None
+
+    @property
+    def subject(self) -> tuple[Source, str]:
+        """The setting that it reads, without the keys inside it."""
+        return self.source, self.name.partition(".")[
+            0
+        ] if self.source is not Source.ENV else self.name
 
 
 @dataclass(frozen=True)

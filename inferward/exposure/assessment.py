@@ -1,8 +1,7 @@
 """The core's one entrance: a deployment and the catalogue in, findings and a plan out."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 from inferward.domain.advisory import Catalogue
 from inferward.domain.deployment import Deployment
@@ -12,19 +11,6 @@ from inferward.domain.versions import parse_version
 from inferward.exposure.launch_changes import launch_changes
 from inferward.exposure.upgrades import known_releases, upgrades
 from inferward.exposure.verdicts import find
-
-
-def assess_all(deployments: Iterable[Deployment], catalogue: Catalogue) -> tuple[Assessment, ...]:
-    """Deployments that differ only in name and place share one evaluation."""
-    done: dict[object, Assessment] = {}
-    assessments = []
-    for deployment in deployments:
-        d, model = deployment, replace(deployment.model, vouch=None)
-        key = (d.components, d.engine, d.unseen, d.system_unseen, repr((d.launch, model)))
-        if key not in done:
-            done[key] = assess(deployment, catalogue)
-        assessments.append(replace(done[key], deployment=deployment))
-    return tuple(assessments)
 
 
 def assess(deployment: Deployment, catalogue: Catalogue) -> Assessment:

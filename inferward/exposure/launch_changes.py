@@ -2,10 +2,10 @@
 
 import json
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from inferward.domain.condition import Feature, Remedy, walk
+from inferward.domain.condition import Condition, Feature, Remedy, Setting, walk
 from inferward.domain.deployment import Deployment
 from inferward.domain.finding import Finding, LaunchChange, Verdict
 from inferward.domain.flags import has_flag
@@ -19,7 +19,13 @@ def launch_changes(deployment: Deployment, findings: Sequence[Finding]) -> list[
     if deployment.launch.program is None:
         return []
     own = [f for f in findings if f.advisory.product == deployment.engine]
-    tried = (_try(remedy, deployment, own) for remedy in _remedies(own))
+    parts = [_parts(finding) for finding in own]
+    read = [{part.subject for part in each if isinstance(part, Setting)} for each in parts]
+    tried = (
+        _try(remedy, deployment, [f for f, names in zip(own, read, strict=True) if names & changed])
+        for remedy in _remedies(own, parts)
+        for changed in [remedy.subjects]
+    )
     changes = list({(c.effect, c.closes): c for c in tried if c}.values())
     places = {f.advisory.id: place for place, f in enumerate(own)}
     exposed = {f.advisory.id for f in own if f.verdict is Verdict.EXPOSED}
@@ -53,13 +59,17 @@ def _try(remedy: Remedy, deployment: Deployment, findings: list[Finding]) -> Lau
     return LaunchChange(words, remedy.effect, closes, remedy.adds)
 
 
-def _remedies(findings: Iterable[Finding]) -> list[Remedy]:
+def _parts(finding: Finding) -> list[Condition]:
+    conditions = (finding.advisory.active, finding.advisory.reachable)
+    return [part for condition in conditions if condition for part in walk(condition)]
+
+
+def _remedies(findings: Sequence[Finding], parts: Sequence[list[Condition]]) -> list[Remedy]:
     features = {
         part.name: part
-        for finding in findings
+        for finding, own in zip(findings, parts, strict=True)
         if finding.verdict.is_open
-        for condition in (finding.advisory.active, finding.advisory.reachable)
-        for part in (walk(condition) if condition else ())
+        for part in own
         if isinstance(part, Feature)
     }
     return [remedy for feature in features.values() for remedy in feature.remedies]

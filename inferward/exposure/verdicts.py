@@ -44,9 +44,11 @@ def find(deployment: Deployment, advisories: Iterable[Advisory]) -> tuple[Findin
 
 
 def _findings(deployment: Deployment, advisories: Iterable[Advisory]) -> list[Finding]:
+    advisories = list(advisories)
+    products = {advisory.product for advisory in advisories}
     copies: dict[str, list[tuple[Component, Evaluator]]] = {}
     for component in deployment.components:
-        if component.is_product:
+        if component.name in products and component.is_product:
             evaluator = Evaluator(deployment, component)
             copies.setdefault(component.name, []).append((component, evaluator))
     findings = []

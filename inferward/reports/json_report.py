@@ -2,8 +2,9 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from typing import TypeVar
 
 from inferward.domain.component import Component
 from inferward.domain.finding import Assessment, Finding, Plan
@@ -12,9 +13,13 @@ from inferward.domain.missing import Missing
 from inferward.domain.report import Report
 
 SCHEMA_VERSION = 1
+_Item = TypeVar("_Item", Component, Finding)
+#: Below a deployment's lists, each item is one line. A fleet's report has a hundred thousand.
+_INDENTED_LEVELS = 4
 
 
 def render_json(report: Report) -> str:
+    lines = _Lines()
     document = {
         "schema_version": SCHEMA_VERSION,
         "warnings": report.warnings,
@@ -22,12 +27,43 @@ def render_json(report: Report) -> str:
         "advisory_data": [{"source": "catalogue", "as_of": f"{report.catalogue_as_of}T00:00:00Z"}],
         "vouched": _plain(report.vouched),
         "passed_over": _plain(report.passed_over),
-        "deployments": [_deployment(assessment) for assessment in report.assessments],
+        "deployments": [_deployment(assessment, lines) for assessment in report.assessments],
     }
-    return json.dumps(document, indent=2) + "\n"
+    return _laid_out(document, 0) + "\n"
 
 
-def _deployment(assessment: Assessment) -> dict[str, object]:
+class _Line(str):
+    """A value that is JSON already."""
+
+
+class _Lines:
+    """Deployments share their components and findings, which are encoded once."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, _Line] = {}
+
+    def of(self, items: Sequence[_Item], described: Callable[[_Item], object]) -> list[_Line]:
+        for item in items:
+            if id(item) not in self._known:
+                self._known[id(item)] = _Line(json.dumps(described(item)))
+        return [self._known[id(item)] for item in items]
+
+
+def _laid_out(value: object, level: int) -> str:
+    if isinstance(value, _Line):
+        return value
+    if level == _INDENTED_LEVELS or not (value and isinstance(value, dict | list | tuple)):
+        return json.dumps(value)
+    if isinstance(value, dict):
+        items = [f"{json.dumps(key)}: {_laid_out(item, level + 1)}" for key, item in value.items()]
+    else:
+        items = [_laid_out(item, level + 1) for item in value]
+    start, end = ("{", "}") if isinstance(value, dict) else ("[", "]")
+    margin = "\n" + "  " * level
+    return f"{start}{margin}  {f',{margin}  '.join(items)}{margin}{end}"
+
+
+def _deployment(assessment: Assessment, lines: _Lines) -> dict[str, object]:
     deployment = assessment.deployment
     image, model = deployment.image, deployment.model
     return {
@@ -42,7 +78,7 @@ def _deployment(assessment: Assessment) -> dict[str, object]:
         "origin": _plain(deployment.origin),
         "places": _plain(deployment.places),
         "surroundings": _plain(deployment.surroundings),
-        "components": [_component(component) for component in deployment.components],
+        "components": lines.of(deployment.components, _component),
         "launch": _launch(deployment.launch),
         "model": {
             "name": model.name,
@@ -50,7 +86,7 @@ def _deployment(assessment: Assessment) -> dict[str, object]:
             "source": model.source,
             "vouched": _plain(model.vouch),
         },
-        "findings": [_finding(finding) for finding in assessment.findings],
+        "findings": lines.of(assessment.findings, _finding),
         "past_last_affected": assessment.past_last_affected,
         "releases_behind": assessment.releases_behind,
         "newest_release": assessment.newest_release,

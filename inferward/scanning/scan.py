@@ -13,7 +13,7 @@ from inferward.domain.deployment import Deployment
 from inferward.domain.errors import BadInputError, InferwardError, OfflineError
 from inferward.domain.model import Model
 from inferward.domain.report import Report, Skipped
-from inferward.exposure.assessment import assess_all
+from inferward.exposure.sharing import assess_all
 from inferward.exposure.upgrades import known_releases
 from inferward.inventory import import_path, model_config
 from inferward.inventory.cache import Cache

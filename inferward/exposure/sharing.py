@@ -1,0 +1,70 @@
+"""Deployments with the same components and the same features share one evaluation."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+
+from inferward.domain.advisory import Catalogue
+from inferward.domain.component import Component
+from inferward.domain.condition import Feature, Setting, Source, walk
+from inferward.domain.deployment import Deployment
+from inferward.domain.finding import Assessment
+from inferward.domain.launch import Options
+from inferward.exposure.assessment import assess
+from inferward.exposure.settings import check_setting
+
+#: Stands for any component, since the components are compared as they are.
+_ANY = Component("", None)
+
+
+def assess_all(deployments: Sequence[Deployment], catalogue: Catalogue) -> tuple[Assessment, ...]:
+    """Each is what `assess` gives for that deployment."""
+    if len(deployments) < 2:
+        return tuple(assess(deployment, catalogue) for deployment in deployments)
+    questions = _Questions(catalogue)
+    done: dict[Hashable, Assessment] = {}
+    assessments = []
+    for deployment in deployments:
+        key = questions.answers(deployment)
+        if (shared := done.get(key)) is None:
+            shared = done[key] = assess(deployment, catalogue)
+        assessments.append(replace(shared, deployment=deployment))
+    return tuple(assessments)
+
+
+class _Questions:
+    """All that the catalogue asks of a launch. A port or a model's path seldom matters."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._tests: dict[tuple[Source, str], dict[Setting, None]] = defaultdict(dict)
+        #: A plan quotes and merges the values of these.
+        self._remedied: set[tuple[Source, str]] = set()
+        conditions = (c for a in catalogue.advisories for c in (a.active, a.reachable) if c)
+        for part in (part for condition in conditions for part in walk(condition)):
+            if isinstance(part, Setting):
+                self._tests[part.subject][part] = None
+            elif isinstance(part, Feature):
+                self._remedied.update(name for each in part.remedies for name in each.subjects)
+
+    def answers(self, deployment: Deployment) -> Hashable:
+        launch, model = deployment.launch, deployment.model
+        return (
+            (deployment.components, deployment.engine, deployment.unseen, deployment.system_unseen),
+            (repr(model.config), model.has_modules, model.admitted),
+            launch.program or launch.unresolved[0],
+            tuple(self._about(Source.FLAG, launch.flags, deployment)),
+            tuple(self._about(Source.ENV, launch.env, deployment)),
+            tuple(self._about(Source.PYTHON_FLAG, launch.python_flags, deployment)),
+        )
+
+    def _about(self, source: Source, options: Options, deployment: Deployment) -> Iterator[object]:
+        yield options.rest, options.rest_is_platforms
+        for name in sorted({*options.values, *options.doubted}):
+            tests, is_remedied = (
+                self._tests.get((source, name), ()),
+                (source, name) in self._remedied,
+            )
+            if tests or is_remedied:
+                value = repr(options.values.get(name)) if is_remedied else None
+                answers = tuple(check_setting(test, deployment, _ANY) for test in tests)
+                yield name, options.doubted.get(name), value, answers
