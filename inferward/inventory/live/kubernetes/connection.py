@@ -17,12 +17,13 @@ from urllib3.util import Url, parse_url
 
 from inferward import net
 from inferward.domain.errors import BadInputError
-from inferward.inventory.definitions.documents import items, table, text
+from inferward.inventory.definitions.documents import items, switch, table, text
 from inferward.inventory.live.kubernetes.exec_plugin import plugin_credentials
 from inferward.inventory.live.kubernetes.kubeconfig import Context
 from inferward.settings import Settings
 
 PARALLEL_REQUESTS = 8
+_UNCHECKED = "insecure-skip-tls-verify"
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,13 @@ def connect(context: Context, settings: Settings) -> Connection:
             )
     # Like kubectl, send no credentials without TLS.
     user = _user(context) if secure else {}
-    configuration = _configuration(context, {**context.cluster, "server": server}, user)
+    # The client would take the text "false" for true.
+    cluster = {
+        **context.cluster,
+        "server": server,
+        _UNCHECKED: switch(context.cluster, _UNCHECKED) is True,
+    }
+    configuration = _configuration(context, cluster, user)
     _use_proxy(configuration, proxy)
     tls = _tls(context, configuration, settings)
     configuration.ssl_ca_cert = configuration.cert_file = configuration.key_file = None

@@ -14,7 +14,7 @@ from inferward.inventory.images.reference import DOCKER_HUB, Reference
 from inferward.inventory.live.kubernetes.api import Object
 from inferward.inventory.live.kubernetes.reader import Key, Reader
 from inferward.inventory.live.kubernetes.resources import SECRETS
-from inferward.inventory.workloads.workload import Found
+from inferward.inventory.workloads.workload import Workload
 
 #: By a Secret's type: the key of its file, and where in the file the entries are.
 _FORMATS = {
@@ -31,24 +31,30 @@ class Entry:
     credentials: Credentials
 
 
-def attach_pull_secrets(found: Found, pods: Sequence[Object], reader: Reader) -> list[str]:
-    """Gives each workload's image the credentials that its pods name. Returns warnings."""
-    named: dict[Key, list[Key]] = {}
-    for pod in pods:
-        namespace, name = text(pod, "metadata", "namespace"), text(pod, "metadata", "name") or ""
-        named[namespace, name] = [(namespace, each) for each in sorted(pull_secrets_of(pod))]
-    secrets = reader.named(SECRETS, chain.from_iterable(named.values()))
-    entries = {key: entries_of(secret or {}) for key, secret in secrets.items()}
-    for at, workload in enumerate(found.workloads):
+class PullSecrets:
+    """Those that these pods name."""
+
+    def __init__(self, pods: Sequence[Object], reader: Reader) -> None:
+        self._of_pod: dict[Key, list[Key]] = {}
+        for pod in pods:
+            namespace, name = (text(pod, "metadata", key) or "" for key in ("namespace", "name"))
+            self._of_pod[namespace, name] = [(namespace, n) for n in sorted(pull_secrets_of(pod))]
+        secrets = reader.named(SECRETS, chain.from_iterable(self._of_pod.values()))
+        self._entries = {key: entries_of(secret or {}) for key, secret in secrets.items()}
+
+    @property
+    def warnings(self) -> list[str]:
+        names = sorted(f"{space}/{name}" for (space, name), e in self._entries.items() if e is None)
+        said = f"pods name pull secrets that are absent or not valid: {', '.join(names)}"
+        return [said] if names else []
+
+    def attached(self, workload: Workload) -> Workload:
         image, origin = workload.image, workload.origin
-        keys = dict.fromkeys(k for pod in origin.instances for k in named[origin.namespace, pod])
-        own = [entry for key in keys for entry in entries.get(key) or ()]
+        keys = (key for pod in origin.instances for key in self._of_pod[origin.namespace, pod])
+        own = [entry for key in dict.fromkeys(keys) for entry in self._entries.get(key) or ()]
         names = filter(None, (image.pinned, image.reference))
         fitting = dict.fromkeys(each for name in names for each in credentials_for(name, own))
-        found.workloads[at] = replace(workload, image=replace(image, credentials=tuple(fitting)))
-    unusable = sorted(f"{key[0]}/{key[1]}" for key, each in entries.items() if each is None)
-    said = f"pods name pull secrets that are absent or not valid: {', '.join(unusable)}"
-    return [said] if unusable else []
+        return replace(workload, image=replace(image, credentials=tuple(fitting)))
 
 
 def entries_of(secret: Object) -> list[Entry] | None:

@@ -40,6 +40,10 @@ class Gap:
             settle = f"let the scan's account {resource.verb} {resource.name}"
         return Missing(f"the cluster's {resource.name}{where}", settle)
 
+    @property
+    def warning(self) -> str:
+        return f"{self.missing.what} could not be read; {self.missing.settle}"
+
 
 class Reader:
     """With `sampling`, no listing asks for more than one object."""

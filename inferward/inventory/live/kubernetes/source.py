@@ -11,7 +11,7 @@ from inferward.inventory.live.kubernetes import resources
 from inferward.inventory.live.kubernetes.api import Api, Object
 from inferward.inventory.live.kubernetes.checkups import UNVERIFIED, check
 from inferward.inventory.live.kubernetes.kubeconfig import load_context
-from inferward.inventory.live.kubernetes.pull_secrets import attach_pull_secrets
+from inferward.inventory.live.kubernetes.pull_secrets import PullSecrets
 from inferward.inventory.live.kubernetes.reader import Key, Reader
 from inferward.inventory.workloads.discovery import Discovery
 from inferward.inventory.workloads.workload import Found, Workload
@@ -37,14 +37,15 @@ def discover(target: str, discovery: Discovery) -> Found:
         found.workloads = [_with_platform_note(each) for each in found.workloads]
         warnings = [] if api.connection.verified else [UNVERIFIED]
         if discovery.pull_secrets:
-            warnings += attach_pull_secrets(found, pods, reader)
+            secrets = PullSecrets(pods, reader)
+            found.workloads = [secrets.attached(each) for each in found.workloads]
+            warnings += secrets.warnings
     warnings += _unmatched(pods, namespaces, reader, discovery.selector)
     for resource, gap in reader.gaps.items():
-        said = f"{gap.missing.what} could not be read; {gap.missing.settle}"
         if resource == resources.PODS:
-            found.skipped.append(Skipped(f"k8s://{context.name}", said))
+            found.skipped.append(Skipped(f"k8s://{context.name}", gap.warning))
         else:
-            warnings.append(said)
+            warnings.append(gap.warning)
     found.warnings += [f"k8s://{context.name}: {each}" for each in warnings]
     return found
 

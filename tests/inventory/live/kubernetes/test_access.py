@@ -168,6 +168,7 @@ def test_an_unchecked_certificate_is_warned_of(cluster):
         ({"certificate-authority-data": ""}, TOKEN, "is not trusted"),
         ({"certificate-authority-data": "", "certificate-authority": "gone"}, TOKEN, "gone"),
         ({"certificate-authority-data": "?a"}, TOKEN, "malformed"),
+        ({"certificate-authority-data": "", "insecure-skip-tls-verify": "false"}, TOKEN, "trusted"),
         ({"tls-server-name": "other.test"}, TOKEN, "is not trusted"),
         ({"server": None}, TOKEN, "has no server"),
         ({"server": "https://["}, TOKEN, "server is not a valid URL"),

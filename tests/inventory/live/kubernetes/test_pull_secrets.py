@@ -66,6 +66,13 @@ def test_pull_secrets_alone_are_read_when_asked_for(cluster, namespace, private)
     assert "hunter2" not in result.out + result.err
 
 
+def test_the_doctor_asks_for_the_same_secrets_as_a_scan(cluster, private):
+    assert audited(cluster, "doctor", "k8s://")[1:] == ({"get", "list"}, [])
+    result, _, secrets = audited(cluster, "doctor", "k8s://", "--pull-secrets")
+    assert set(secrets) == {"gone", "regcred", "stale", "unlisted"}
+    assert "absent or not valid" in " ".join(result.out.split())
+
+
 @pytest.mark.parametrize(
     ("image", "keys", "chosen"),
     [
