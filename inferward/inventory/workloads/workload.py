@@ -70,6 +70,8 @@ class Workload:
     surroundings: Surroundings = field(default_factory=Surroundings)
     #: The engine that the source itself declares, as KServe's `modelFormat` does.
     engine: str | None = None
+    #: What its author says that it is, as a unit's `Description=` does.
+    description: str = field(default="", repr=False)
     #: The nearest wins: a pod's over its owner's over its namespace's.
     labels: Mapping[str, str] = field(default_factory=dict, repr=False)
     #: By `image`, `command`, `env.NAME`, and the names of the fields of `Privileges`.
