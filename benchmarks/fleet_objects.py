@@ -48,7 +48,8 @@ def infrastructure() -> Iterator[Object]:
 def workload_objects(number: int, images: Mapping[str, Pulled]) -> Iterator[Object]:
     namespace, name = f"team-{number % NAMESPACES}", f"app-{number}"
     labels = {"app": name, "app.kubernetes.io/name": name, "app.kubernetes.io/managed-by": "Helm"}
-    data = {"MODEL": f"/models/m{number}", "vllm.yaml": f"max-num-seqs: {number + 1}\n"}
+    data = {"MODEL": f"/models/m{number}", "EXTRA": "--no-enable-log-requests"}
+    data["vllm.yaml"] = f"max-num-seqs: {number + 1}\n"
     yield described("v1", "ConfigMap", namespace, name, data=data)
     service = {"selector": {"app": name}, "ports": [{"port": 80, "targetPort": "http"}]}
     yield described("v1", "Service", namespace, name, spec=service)
