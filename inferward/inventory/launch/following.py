@@ -29,7 +29,7 @@ from inferward.inventory.launch.writes import written_by
 
 _SYSTEM_FOLDERS = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
 #: llama-server's name before b3142.
-_OLD_LLAMA_SERVER = ("/server", "/app/server", "./server")
+_OLD_LLAMA_SERVER = re.compile(r"(/app|\.|.*llama[._-]?cpp.*)?/server")
 _MAX_STARTS = 256
 
 
@@ -122,7 +122,8 @@ class Follower:
             is_tool = path.startswith(_SYSTEM_FOLDERS) and not programs.is_program_name(name)
             if last or script["names_server"] or not is_tool:
                 return self._script(path, script, arguments, state, last)
-        if word.text in _OLD_LLAMA_SERVER and any(a.known in ("-m", "--model") for a in arguments):
+        has_model = any(argument.known in ("-m", "--model") for argument in arguments)
+        if has_model and _OLD_LLAMA_SERVER.fullmatch(word.text[-300:]):
             name = "llama-server"
         if found := programs.server_of(name, arguments):
             return self._start(Start(found[0], tuple(found[1]), state, path))
@@ -208,7 +209,7 @@ class Follower:
             state = state.replacing("*", why)
         # It can also write a file that it is not given, such as the server's configuration.
         state = state.touching("*")
-        if no_servers.is_plain_python(command.module, command.code):
+        if no_servers.is_plain_python(command.module, command.code, rest):
             return [_ran(state.touching(written_by("python", rest, state)))]
         why = _unread(name or module or "Python")
         return self._opaque("python", why, rest, state, may_serve=last or state.in_background)

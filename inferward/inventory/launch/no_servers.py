@@ -13,21 +13,26 @@ _PROGRAMS = frozenset(
     "update-ca-certificates apt apt-get dnf yum apk envsubst nginx envoy haproxy pause "
     "genai-perf aiperf guidellm lm_eval lm-eval inference-perf locust vllm-router "
     "llama-bench llama-cli llama-quantize llama-perplexity llama-gguf-split "
-    "text-embeddings-router".split()
+    "text-embeddings-router perf_analyzer k6 kaggle etcd nats-server redis-server "
+    "mooncake_master lmcache_server".split()
 )
 #: Their other subcommands serve.
 _SUBCOMMANDS = {
     "vllm": {"bench", "chat", "complete", "collect-env"},
     "ollama": {"pull", "push", "run", "create", "cp", "rm", "list", "ls", "ps", "show", "stop"},
+    "llama": {"cli", "download", "bench", "quantize", "perplexity"},
     "ray": {"start", "stop", "status", "health-check", "list"},
     "text-generation-server": {"download-weights"},
 }
 _MODULES = re.compile(
-    r"(vllm_router|sglang_router|huggingface_hub|vllm\.benchmarks|json|http|venv|pip)(\..*)?"
-    r"|sglang\.bench\w+"
+    r"(vllm_router|mooncake|huggingface_hub|vllm\.benchmarks|json|http|venv|pip)(\..*)?"
+    r"|sglang\.(bench\w+|srt\.disaggregation\.mini_lb)|sglang_router\.launch_router"
+    r"|dynamo\.(frontend|planner|router)"
 )
-#: Upstream's scripts that form a Ray cluster or send load, for when the image is out of reach.
-_SCRIPTS = re.compile(r"multi-node-serving\.sh|ray_init\.sh|benchmark_\w+\.py")
+#: Upstream's scripts that prepare a server or send load, for when the image is out of reach.
+_SCRIPTS = re.compile(
+    r"(multi-node-serving|ray_init)\.sh|(benchmark_\w+|fill_template|prisma_migration)\.py"
+)
 _MAY_SERVE = re.compile(
     r"vllm|sglang|llama_cpp|litellm|\bray\b|serve|uvicorn|runpy|import_module|__import__"
     r"|\bexec|\beval\b|\bsystem\b|spawn|[pP]open|\bmain\b|\bapp\b"
@@ -42,8 +47,11 @@ def starts_no_server(name: str, arguments: Sequence[Field]) -> bool:
     return name in _PROGRAMS or bool(words and words[0] in _SUBCOMMANDS.get(name, ()))
 
 
-def is_plain_python(module: str | None, code: str | None) -> bool:
+def is_plain_python(module: str | None, code: str | None, arguments: Sequence[Field]) -> bool:
     """A known module, or inline code with no sign of serving, such as a model's download."""
+    # Dynamo's front end can be told to run an engine's own code on each request.
+    if module == "dynamo.frontend" and any("processor" in each.word.text for each in arguments):
+        return False
     if module:
         return bool(_MODULES.fullmatch(module))
     return code is not None and not _MAY_SERVE.search(code)

@@ -10,11 +10,18 @@ from inferward.inventory.launch.flag_reading import (
     FlagReading,
     crammed,
     hides_flags,
+    holds_arguments,
     is_flag,
     is_value_of,
 )
 from inferward.inventory.launch.flag_values import guessed
 from inferward.inventory.launch.words import ParsedFlags, Word
+
+_VALUED = re.compile(
+    r"(?!(no|enable|disable|use|skip|allow|show|log|print|trust)-)([a-z]+-)*"
+    r"(host(name)?|port|addr(ess)?|url|nnodes|rank|size|[tpde]p|model(-id)?|path|dir|name|len(gth)?"
+    r"|key|tokens|shard|dtype|quantize|quantization|parser|backend)"
+)
 
 
 def parse_plain(words: Sequence[Word]) -> ParsedFlags:
@@ -45,6 +52,8 @@ def read_untabled(
     if not equals and queue and re.fullmatch(r"-[A-Za-z][^=]{7,}", queue[0].text):
         # Too long for a short flag. A generated key can start with a dash, and is no name to show.
         taken.append(queue.popleft())
+    elif not equals and queue and _needs(name, queue[0]):
+        taken.append(queue.popleft())
     while not equals and queue and is_value_of(name, queue[0]):
         if crammed(queue[0].text) or (taken and hides_flags(queue[0])):
             break
@@ -54,3 +63,9 @@ def read_untabled(
     values: list[Value] = [each.text if each.missing else guessed(each.text) for each in taken]
     missing = next((each.missing for each in taken if each.missing), None)
     reading.set(name, values if len(values) > 1 else values[0] if values else True, missing)
+
+
+def _needs(name: str, word: Word) -> bool:
+    """Whether an unresolved word must be this flag's value, since the flag cannot stand alone."""
+    is_one_value = word.missing and not (holds_arguments(word) or is_flag(word.text))
+    return bool(is_one_value and _VALUED.fullmatch(name))

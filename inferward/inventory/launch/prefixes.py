@@ -78,7 +78,9 @@ def after_wrapper(
             return after_env(arguments[at:], state)
         if at == 0 and name in ("gosu", "su-exec"):
             continue
-        is_named = programs.is_program_name(posixpath.basename(word.text)) or word.splits
+        base = posixpath.basename(word.text)
+        is_server = programs.server_of(base, arguments[at + 1 :])
+        is_named = is_server or programs.is_program_name(base) or word.splits
         if is_named or (word.text != "run" and find_program(files, word.text, state)):
             return arguments[at:], state
     return (), state

@@ -1,5 +1,6 @@
 """The programs that a launch may run, by name."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 
@@ -38,6 +39,8 @@ _COMMANDS: dict[tuple[str, ...], Program] = {
     ("ggml-rpc-server",): Program.LLAMA_RPC,
     ("ollama", "serve"): Program.OLLAMA,
     ("ollama", "start"): Program.OLLAMA,
+    ("llama", "serve"): Program.LLAMA_SERVER,
+    ("llama", "server"): Program.LLAMA_SERVER,
     ("sglang", "serve"): Program.SGLANG,
     ("text-generation-launcher",): Program.TGI,
     ("tritonserver",): Program.TRITON,
@@ -53,6 +56,8 @@ MODULES: dict[str, str | Program] = {
     "vllm.entrypoints.api_server": Program.VLLM_DEMO,
     "llama_cpp.server": Program.LLAMA_CPP_PYTHON,
     "sglang.launch_server": Program.SGLANG,
+    # It starts the workers as well as the router.
+    "sglang_router.launch_server": Program.SGLANG,
     "sglang.cli.main": "sglang",
     "litellm": Program.LITELLM,
     "litellm.proxy.proxy_cli": Program.LITELLM,
@@ -80,6 +85,16 @@ def server_of(name: str, arguments: Sequence[Field]) -> tuple[Program, Sequence[
     return None
 
 
+def server_among(words: Sequence[Field]) -> tuple[Program, Sequence[Field]] | None:
+    """As `server_of`, for a command that starts anywhere among a wrapper's arguments."""
+    for at, word in enumerate(words):
+        name, rest = posixpath.basename(word.word.text), words[at + 1 :]
+        equal = MODULES.get(name, name)
+        if found := (equal, rest) if isinstance(equal, Program) else server_of(equal, rest):
+            return found
+    return None
+
+
 def is_engines(name: str) -> bool:
     """Whether a program of this name may be an engine's own: its command, or Python."""
     return name in COMMAND_NAMES or bool(PYTHON.fullmatch(name))
@@ -100,24 +115,35 @@ def usual_program(engine: str) -> Program:
 def is_program_name(name: str) -> bool:
     """Whether a word of this base name is surely a program, and no option's value."""
     known = (COMMAND_NAMES, SHELLS, WRAPPERS, ENVIRONMENT_TOOLS, IDLE, ("env", "pip", "pip3"))
+    if name == "llama":
+        # It is as often a model, a user or an environment.
+        return False
     is_script = name.endswith((".sh", ".py"))
     return any(name in names for names in known) or is_script or bool(PYTHON.fullmatch(name))
 
 
 #: What shows a server's command inside other text, and that server's engine.
 _SIGNS = {
-    **{" ".join(w) + ("" if len(w) > 1 else " -"): p.engine for w, p in _COMMANDS.items()},
-    **{m: p.engine if isinstance(p, Program) else p for m, p in MODULES.items() if "." in m},
+    # Prose speaks of a "vllm server", and of a "llama server".
+    **{
+        " ".join(w) + (r"\b" if w[1:] and w[0] != "llama" else r"\s+-"): p.engine
+        for w, p in _COMMANDS.items()
+    },
+    **{
+        re.escape(m): p.engine if isinstance(p, Program) else p
+        for m, p in MODULES.items()
+        if "." in m
+    },
     # These run an engine behind a front end of their own.
     "vllm_tgis_adapter": "vllm",
-    "dynamo.vllm": "vllm",
-    "dynamo.sglang": "sglang",
+    r"dynamo\.vllm": "vllm",
+    r"dynamo\.sglang": "sglang",
 }
 
 
 def engine_in_command(text: str) -> str | None:
     """For the arguments of a program that is not understood, such as `su -c` or `srun`."""
-    return next((engine for sign, engine in _SIGNS.items() if sign in text), None)
+    return next((engine for sign, engine in _SIGNS.items() if re.search(sign, text)), None)
 
 
 def holds_server_command(text: str) -> bool:

@@ -138,8 +138,9 @@ def arguments_for(engine: str, words: tuple[Field, ...]) -> tuple[Field, ...] | 
     name = posixpath.basename(first.text)
     # A model's folder may be called `test` or `hf`.
     is_placed = re.fullmatch(r"[^/]*|.*/s?bin/[^/]*|.*(\.sh|\.py|-server)", first.text)
-    if is_placed and (
-        programs.is_program_name(name) or no_servers.starts_no_server(name, words[1:])
+    if (name == "llama" and programs.server_of(name, words[1:])) or (
+        is_placed
+        and (programs.is_program_name(name) or no_servers.starts_no_server(name, words[1:]))
     ):
         return None
     # llama.cpp's full image has a script that takes the tool's name first.
@@ -173,9 +174,8 @@ def _with_passed_flags(
     """The engine's flags that an unread wrapper is given. All are doubted: it may do anything."""
     why = server.launch.unresolved[0]
     for passed, state in reversed(follower.unread_arguments):
-        at = next((n for n, each in enumerate(passed) if each.word.text[:1] == "-"), len(passed))
-        start = Start(programs.usual_program(engine), passed[at:], state, None)
-        flags = settling.launch_of(start, None, files).flags.values if passed[at:] else {}
+        start = _passed_on(passed, state, engine)
+        flags = settling.launch_of(start, None, files).flags.values if start.arguments else {}
         if (
             any(name in flags for name in MODEL_FLAGS)
             or len(known_flags(engine) & flags.keys()) > 1
@@ -184,6 +184,15 @@ def _with_passed_flags(
             doubted = Options(flags, dict.fromkeys(flags, why), why)
             return replace(server, launch=replace(server.launch, flags=doubted))
     return server
+
+
+def _passed_on(passed: tuple[Field, ...], state: State, engine: str) -> Start:
+    """The server's own command, if it is among the arguments; otherwise all from the first flag."""
+    found = programs.server_among(passed)
+    if found and found[0].engine == engine:
+        return Start(found[0], tuple(found[1]), state, None)
+    at = next((n for n, each in enumerate(passed) if each.word.text[:1] == "-"), len(passed))
+    return Start(programs.usual_program(engine), passed[at:], state, None)
 
 
 def _names_model(launch: Launch) -> bool:

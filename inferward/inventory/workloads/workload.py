@@ -72,6 +72,8 @@ class Workload:
     engine: str | None = None
     #: What its author says that it is, as a unit's `Description=` does.
     description: str = field(default="", repr=False)
+    #: The folder, file and images that its image is built from, as they are written.
+    built_from: tuple[str, ...] = field(default=(), repr=False)
     #: The nearest wins: a pod's over its owner's over its namespace's.
     labels: Mapping[str, str] = field(default_factory=dict, repr=False)
     #: By `image`, `command`, `env.NAME`, and the names of the fields of `Privileges`.

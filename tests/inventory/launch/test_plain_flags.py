@@ -33,6 +33,8 @@ def test_flags_are_read_by_their_shape(line, values):
         ("--port $PORT_ARGS", {"port"}, UNSET),
         ("--a --enable-$WHAT", {"a"}, UNSET),
         ("--a '--port 80'", {"port"}, None),
+        ("--a --node-rank $INDEX --b", {"node-rank"}, None),
+        ("--a --enable-metrics-port $MORE", {"a", "enable-metrics-port"}, UNSET),
     ],
 )
 def test_an_unresolved_word_is_a_value_only_where_it_reads_as_one(line, doubted, rest):

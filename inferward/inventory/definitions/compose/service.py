@@ -1,5 +1,6 @@
 """The containers of a loaded Compose project."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -101,6 +102,7 @@ def _workload(
             replaced={"*": anything} if anything else {},
         ),
         surroundings_of(service, project, unread, mounts.anywhere),
+        built_from=tuple(_built_from(service)),
         labels=_labels(service),
         places={key: place for key, place in places.items() if place} | variables.env.places,
         excerpts=tuple(dict.fromkeys((*variables.env.excerpts.values(), *excerpts))),
@@ -129,6 +131,17 @@ def _image(service: Mapping[str, Any], unread: Missing | None) -> ImageChoice:
         why = Missing("the image that Compose builds", "build it, and give it with --image")
         return ImageChoice(None, missing=why)
     return ImageChoice(None, missing=unread or misshapen("the image", service.get("image")))
+
+
+def _built_from(service: Mapping[str, Any]) -> Iterator[str]:
+    """The most telling first."""
+    build = service.get("build")
+    yield from re.findall(r"(?im)^[ \t]*FROM +(\S+)", label_at(build, "dockerfile_inline") or "")
+    for entry in values_in(entries(table(build), "args")):
+        name, _, value = entry.shown.partition("=")
+        yield from [value] if name.endswith("IMAGE") else []
+    paths = (label_at(build, "dockerfile"), label_at(build, "context"), label_at(service, "build"))
+    yield from filter(None, paths)
 
 
 def _with_hooks(workload: Workload, service: Mapping[str, Any]) -> list[Workload]:

@@ -11,10 +11,11 @@ _PULLED_AGAIN = ("always", "newer", "refresh", "daily", "weekly", "every_")
 def image_choice(written: Field, pull: Field | None, platform: Field | None) -> ImageChoice:
     word, policy = written.word, pull.word.text if pull else ""
     stores: tuple[Store, ...] = _LOCAL_FIRST
-    if policy.startswith(_PULLED_AGAIN):
-        stores = _LOCAL_FIRST[::-1]
-    elif policy in ("never", "build"):
+    # Podman puts `localhost/` before the name of an image that was built here.
+    if policy in ("never", "build") or word.text.startswith("localhost/"):
         stores = (Store.ENGINE,)
+    elif policy.startswith(_PULLED_AGAIN):
+        stores = _LOCAL_FIRST[::-1]
     why = word.missing or (platform.word.missing if platform else None)
     return ImageChoice(
         word.text,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from inferward.domain.missing import Missing
 from inferward.inventory.definitions.documents import text
-from inferward.inventory.launch.shell.state import Part, Text, plain
+from inferward.inventory.launch.shell.state import BLANK, Part, Text, plain
 
 #: A variable's value; None where it is not defined.
 Lookup = Callable[[str], Text | None]
@@ -14,11 +14,15 @@ RENDER = "fill it in, and scan the result"
 _REFERENCE = re.compile(r"\$\$|\$\(([^)]*)\)")
 #: Go templates, Jinja, Argo Workflows and Tekton.
 _ACTION = r"\$?\{\{[^{}]{1,300}\}\}|\$\((?:params|inputs)\.[\w.*\[\]-]{1,200}\)"
+#: A whole value, since a chat template or a script may hold such tags.
+_BLANK = rf"|(?:^|(?<==)){BLANK}$"
 #: In a command, where `${NAME}` may be a shell's.
-IN_COMMAND = re.compile(_ACTION)
+IN_COMMAND = re.compile(_ACTION + _BLANK)
 #: A bare `$NAME` must start a word or a path's segment, since a password may hold such letters.
 IN_VALUE = re.compile(
-    _ACTION + r"|\$\{(?P<name>\w+)[^{}]{0,300}\}|(?<![^\s/:=,])\$(?P<bare>[A-Z][A-Z0-9_]+)\b"
+    _ACTION
+    + _BLANK
+    + r"|\$\{(?P<name>\w+)[^{}]{0,300}\}|(?<![^\s/:=,])\$(?P<bare>[A-Z][A-Z0-9_]+)\b"
 )
 
 

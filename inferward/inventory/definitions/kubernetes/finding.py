@@ -7,7 +7,7 @@ from typing import Any
 from inferward.domain.missing import Missing
 from inferward.domain.surroundings import Service, ServicePort
 from inferward.inventory.definitions.documents import items, table, text
-from inferward.inventory.definitions.kubernetes import ray
+from inferward.inventory.definitions.kubernetes import ray, role_groups
 from inferward.inventory.definitions.kubernetes.resources import Resource, strings, texts
 from inferward.inventory.definitions.kubernetes.routes import platform_route
 from inferward.inventory.definitions.kubernetes.template import (
@@ -39,7 +39,10 @@ Trail = tuple[tuple[str, Mapping[str, Any]], ...]
 
 
 def templates_of(resource: Resource) -> Iterator[PodTemplate]:
-    for trail in _trails(resource.body, "", ()):
+    body = resource.body
+    if resource.kind == "RoleBasedGroup":
+        body = {**body, "spec": role_groups.with_whole_templates(resource.spec)}
+    for trail in _trails(body, "", ()):
         yield _with_controller(_template(resource, trail), trail)
 
 

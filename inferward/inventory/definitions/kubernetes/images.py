@@ -45,7 +45,7 @@ def _doubt(template: PodTemplate, container: Container, reference: str | None) -
         if why:
             return Missing(f"the image, from {why.what}", why.settle)
         return Missing("the image, which the manifest does not name", SCAN_PODS)
-    if variable := re.search(r"\$[{(]*(\w*)|\{\{", reference):
+    if variable := re.search(r"\$[{(]*(\w*)|\{\{|<", reference):
         what = f"the value of ${variable[1]}" if variable[1] else "a template's placeholder"
         return Missing(f"the image, which needs {what}", f"{RENDER}, or name it with --image")
     return template.source.retagged.get(repository_of(reference))

@@ -6,7 +6,13 @@ from dataclasses import replace
 
 from inferward.domain.report import Skipped
 from inferward.inventory.definitions.documents import text
-from inferward.inventory.definitions.kubernetes import finding, kserve, llm_service, operators
+from inferward.inventory.definitions.kubernetes import (
+    app_template,
+    finding,
+    kserve,
+    llm_service,
+    operators,
+)
 from inferward.inventory.definitions.kubernetes.owners import ancestors, controller_of, top_owner
 from inferward.inventory.definitions.kubernetes.references import References
 from inferward.inventory.definitions.kubernetes.resources import Resource
@@ -66,7 +72,7 @@ def _templates_of(resource: Resource, references: References) -> Iterable[PodTem
             return llm_service.config_templates(resource)
     if template := operators.template_of(resource):
         return [template]
-    return finding.templates_of(resource)
+    return [*app_template.templates_of(resource), *finding.templates_of(resource)]
 
 
 def _built_on(resource: Resource, references: References) -> list[Resource]:

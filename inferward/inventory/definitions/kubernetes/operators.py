@@ -8,6 +8,7 @@ from inferward.domain.missing import Missing
 from inferward.inventory.definitions.documents import at, items, table, text
 from inferward.inventory.definitions.kubernetes.resources import Resource, tables_in
 from inferward.inventory.definitions.kubernetes.template import SCAN_PODS, PodTemplate
+from inferward.inventory.launch.programs import USUAL_COMMANDS
 from inferward.inventory.workloads.hints import engine_named_in
 
 #: Every object of these kinds leads to a server, whatever it names.
@@ -90,10 +91,23 @@ def _nim(spec: Mapping[str, Any]) -> tuple[None, dict[str, Any]] | None:
     return (None, {"image": f"{repository}:{tag}", **own}) if repository and tag else None
 
 
+def _llmkube(spec: Mapping[str, Any]) -> tuple[str, dict[str, Any]] | None:
+    engine = engine_named_in(text(spec, "runtime") or "llama.cpp")
+    if engine is None or spec.keys() & {"command", "args"}:
+        return None
+    return engine, {
+        "image": spec.get("image"),
+        "command": list(USUAL_COMMANDS[engine]),
+        "args": spec.get("extraArgs"),
+        "env": spec.get("env"),
+    }
+
+
 _READERS: Mapping[
     tuple[str, str], Callable[[Mapping[str, Any]], tuple[str | None, dict[str, Any]] | None]
 ] = {
     ("kubeai.org", "Model"): _kubeai,
     ("production-stack.vllm.ai", "VLLMRuntime"): _production_stack,
     ("apps.nvidia.com", "NIMService"): _nim,
+    ("inference.llmkube.dev", "InferenceService"): _llmkube,
 }

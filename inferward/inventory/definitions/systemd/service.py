@@ -107,6 +107,7 @@ def _process(
             replaced=replaced,
         ),
         surroundings_of(unit, command.prefixes),
+        description=unit.value("Unit", "Description"),
         places={"command": command.setting.place, **variables.places, **privilege_places(unit)},
         excerpts=(*variables.excerpts.values(), command.setting.excerpt),
     )

@@ -11,6 +11,7 @@ from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.launch.mounts import absent_folder
 from inferward.inventory.launch.shell import builtins, conditionals, lexing, startup
 from inferward.inventory.launch.shell.expansion import Expander, unknown_output
+from inferward.inventory.launch.shell.stand_ins import as_source
 from inferward.inventory.launch.shell.state import GIVE_COMMAND, Field, Flow, Part, State
 
 #: Runs a program in a child process, given whether it replaces the shell.
@@ -35,7 +36,7 @@ def read_script(files: FileSystem, written: Field, state: State) -> str | Missin
 
 
 def absent_script(written: Field) -> Missing:
-    what = f"what {written.word.text} does, which is not in the image as it runs"
+    what = f"what {written.word.text} does, which is not among the files that were read"
     return written.word.missing or Missing(what, GIVE_COMMAND)
 
 
@@ -124,13 +125,8 @@ def _dispatch(shell: Shell, fields: list[Field], state: State) -> list[State]:
 
 
 def evaluate_fields(shell: Shell, fields: Sequence[Field], state: State) -> list[State]:
-    """Run text as a script. What is unresolved in it goes through as variables of its own."""
-    text = ""
-    for part in (part for field in fields for part in (*field.text, Part(" "))):
-        if part.missing:
-            name = f"_unresolved_{len(state.variables)}"
-            state = state.assign(name, (Field((part,)),))
-        text += f"${{{name}}}" if part.missing else part.text
+    """Run text as a script."""
+    text, state = as_source((part for field in fields for part in (*field.text, Part(" "))), state)
     opaque = fields[0].text[0].missing if fields and fields[0].text else None
     ends = shell.run_text(text, state)
     return [end.doubting_variables(opaque) for end in ends] if opaque else ends

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from inferward.domain.missing import Missing
 from inferward.inventory.launch.flag_reading import names_a_list
 from inferward.inventory.launch.shell.lexing import unit_end
+from inferward.inventory.launch.shell.stand_ins import STAND_IN
 from inferward.inventory.launch.shell.state import (
     GIVE_COMMAND,
     Field,
@@ -156,7 +157,7 @@ class Expander:
             kept = unit if quoted and unit[1] not in '$`"\\\n' else unit[1].replace("\n", "")
             yield _Piece(Part(kept), quoted=True)
         elif unit[0] == "'":
-            yield _Piece(Part(unit[1:-1]), quoted=True)
+            yield from self._literal(unit[1:-1])
         elif unit[0] == '"':
             # "$@" with no arguments gives no word at all, where "" gives an empty one.
             if not re.fullmatch(r'"\$(@|\{(@|\w+\[@\])(:\d+)?\})"', unit):
@@ -164,7 +165,7 @@ class Expander:
             yield from self._pieces(unit[1:-1], quoted=True)
         elif unit.startswith("$'"):
             escaped = re.sub(r"\\([nt\\'\"])", _unescape, unit[2:-1])
-            yield _Piece(Part(escaped), quoted=True)
+            yield from self._literal(escaped)
         elif unit.startswith("${"):
             yield from self._parameter(unit[2:-1], quoted=quoted)
         elif unit.startswith("$(("):
@@ -177,6 +178,14 @@ class Expander:
                 if part.missing and re.search(r"\b(cat|xargs|jq|yq|printf|echo)\b|^\s*<", source):
                     part = part._replace(text="$(cat ...)")
                 yield _Piece(part, quoted, not quoted)
+
+    def _literal(self, text: str) -> Iterator[_Piece]:
+        """What another tool fills in before the shell starts is unresolved in any quotes."""
+        for number, run in enumerate(STAND_IN.split(text)):
+            if number % 2:
+                yield from self._parameter(run, quoted=True)
+            else:
+                yield _Piece(Part(run), quoted=True)
 
     def _parameter(self, inner: str, *, quoted: bool) -> Iterator[_Piece]:
         match = _BRACED.fullmatch(inner)

@@ -18,6 +18,7 @@ from inferward.inventory.launch.shell.expansion import (
     unknown_output,
 )
 from inferward.inventory.launch.shell.joining import joined
+from inferward.inventory.launch.shell.stand_ins import as_source, with_blanks
 from inferward.inventory.launch.shell.state import (
     Field,
     Flow,
@@ -67,7 +68,10 @@ class Interpreter:
         return Expander(state, self._substitute)
 
     def run_text(self, text: str, state: State) -> list[State]:
-        root = self._parser.parse(text.encode(errors="replace") + b"\n").root_node
+        source = text.encode(errors="replace") + b"\n"
+        root = self._parser.parse(source).root_node
+        if len(parts := list(with_blanks(source, root))) > 1:
+            return self.run_text(*as_source(parts, state))
         if root.has_error:
             raise TooComplexError("could not be parsed")
         return self.run(root, state)

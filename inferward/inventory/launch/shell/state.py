@@ -14,6 +14,8 @@ from inferward.inventory.launch.words import Word
 
 DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 GIVE_COMMAND = "give the server's own command with --entrypoint and --"
+#: What a manual leaves for its reader to fill in, such as `<model-path>`.
+BLANK = r"<[A-Za-z][\w./:-]{0,60}>"
 
 
 class Part(NamedTuple):

@@ -217,6 +217,10 @@ def test_graphics_cards_are_counted(option, expected):
     assert container(f"docker run {option} llm").surroundings.gpus == expected
 
 
+def test_an_image_that_podman_built_is_looked_for_in_no_registry():
+    assert container("podman run localhost/llm:1").image.stores == (Store.ENGINE,)
+
+
 def test_surroundings_and_image_follow_the_options():
     workload = container(
         "docker run -u 1000 --cap-drop all --cap-add CAP_SYS_NICE --read-only --runtime runsc "
