@@ -56,6 +56,9 @@ def scan_unit(tmp_path):
         (None, {"image": SGLANG, "command": ["python", "-m", "sglang_router.launch_router"]}),
         (None, {"image": SGLANG, "command": ["python", "-m", "dynamo.frontend"]}),
         (None, {"image": SGLANG, "command": ["mooncake_master"]}),
+        ("vllm", sh('python -c "print(1); $CODE"')),
+        ("vllm", sh("python -c \"import os; os.system('$CODE')\"")),
+        (None, sh("python -c \"from huggingface_hub import *; snapshot_download('$MODEL')\"")),
         (None, {"command": ["lmcache_server", "0.0.0.0", "80"]}),
         (None, {"image": "acme/hf-text-embeddings-inference", "env": variables(NUM_SHARD="1")}),
         (None, {"image": "ghcr.io/vllm-project/guidellm:v1", "args": ["run", "--model", "m"]}),
@@ -84,6 +87,7 @@ def test_open_webui_is_passed_over_quietly_unless_it_bundles_ollama(scan, tag, w
     [
         ("llama.cpp", "/opt/start.sh", "chat", "llama.cpp inference server"),
         ("llama.cpp", "/opt/llama-server-vulkan -m m", "chat", ""),
+        ("llama.cpp", "/opt/my-sglang --ctx-size 1", "chat", ""),
         ("llama.cpp", "/usr/bin/llama serve -hf a/b", "chat", ""),
         (None, "/opt/start.sh", "chat", "Summaries of my mail with llama.cpp"),
         (None, "/opt/start.sh", "chat", "Proxy for the vLLM server"),
@@ -211,3 +215,18 @@ def test_an_llmkube_service_shows_its_extra_arguments_and_is_left_open(scan):
     launch = only_launch(report)
     assert engines(report) == ["llama.cpp"]
     assert (launch["flags"], launch["may_have_more_flags"]) == ({"jinja": True}, True)
+
+
+@pytest.mark.parametrize(("kind", "listed"), [("Proxy", ["litellm"]), ("ImagePullJob", [])])
+def test_an_operators_object_is_told_by_its_image(scan, kind, listed):
+    report = scan(custom("acme.example/v1", kind, image="ghcr.io/berriai/litellm:v1.80.0"))
+    assert engines(report) == listed
+    assert all(each["launch"]["may_have_more_flags"] for each in report["deployments"])
+
+
+def test_dynamos_front_end_is_no_server_though_it_has_the_workers_image(scan):
+    main = {"extraPodSpec": {"mainContainer": {"image": "acme/vllm-runtime:1"}}}
+    services = {kind: {"componentType": kind, **main} for kind in ("frontend", "worker")}
+    report = scan(custom("nvidia.com/v1alpha1", "DynamoGraphDeployment", services=services))
+    [found], [passed] = report["deployments"], report["passed_over"]
+    assert ("worker" in found["id"], "frontend" in passed["id"]) == (True, True)

@@ -209,7 +209,9 @@ class Follower:
             state = state.replacing("*", why)
         # It can also write a file that it is not given, such as the server's configuration.
         state = state.touching("*")
-        if no_servers.is_plain_python(command.module, command.code, rest):
+        own = arguments[: len(arguments) - len(rest)]
+        code = command.code or no_servers.code_around_strings(own)
+        if no_servers.is_plain_python(command.module, code, rest):
             return [_ran(state.touching(written_by("python", rest, state)))]
         why = _unread(name or module or "Python")
         return self._opaque("python", why, rest, state, may_serve=last or state.in_background)

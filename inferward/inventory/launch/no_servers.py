@@ -37,6 +37,7 @@ _MAY_SERVE = re.compile(
     r"vllm|sglang|llama_cpp|litellm|\bray\b|serve|uvicorn|runpy|import_module|__import__"
     r"|\bexec|\beval\b|\bsystem\b|spawn|[pP]open|\bmain\b|\bapp\b"
 )
+_IN_STRING = re.compile(r"""(?:[^'"]|'[^']*+'|"[^"]*+")*+(?:'[^']*|"[^"]*)""")
 
 
 def starts_no_server(name: str, arguments: Sequence[Field]) -> bool:
@@ -55,6 +56,18 @@ def is_plain_python(module: str | None, code: str | None, arguments: Sequence[Fi
     if module:
         return bool(_MODULES.fullmatch(module))
     return code is not None and not _MAY_SERVE.search(code)
+
+
+def code_around_strings(given: Sequence[Field]) -> str | None:
+    """The code that ends Python's own arguments, where only strings in it are unresolved."""
+    if len(given) < 2 or given[-2].known != "-c":
+        return None
+    code = ""
+    for part in given[-1].text:
+        if part.missing and not _IN_STRING.fullmatch(code.rpartition("\n")[2]):
+            return None
+        code += "" if part.missing else part.text
+    return code
 
 
 def is_known_script(path: str) -> bool:

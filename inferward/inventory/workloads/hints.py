@@ -105,8 +105,9 @@ def hinted_engine(workload: Workload) -> str | None:
     tag = reference.rpartition("/")[2].partition(":")[2]
     program = posixpath.basename(words[0]) if invocation.entrypoint and words else ""
     sources = (posixpath.basename(each.rstrip("/")) for each in workload.built_from)
-    names = (base, tag, own_name, program, *reversed(folders), *sources)
-    by_name = next(filter(None, map(_named, names)), None)
+    names = (base, tag, own_name, *reversed(folders), *sources)
+    by_program = _named(program) and (by_setting or _named(program))
+    by_name = next(filter(None, map(_named, names)), by_program)
     if not base or "$" in base:
         return by_name or _described(workload.description)
     serves = (

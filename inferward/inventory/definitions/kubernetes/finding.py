@@ -85,6 +85,10 @@ def _template(resource: Resource, trail: Trail) -> PodTemplate:
     if "script" in spec or "source" in spec:
         # Tekton and Argo Workflows save the script to a file, and run that.
         container |= {"command": ["sh", "-c"], "args": [spec.get("script") or spec.get("source")]}
+    is_front = any(text(body, "componentType") == "frontend" for _, body in trail)
+    if is_front and resource.kind.startswith("Dynamo") and not spec.keys() & {"command", "args"}:
+        # Its operator gives it this command, often in an engine's image.
+        container["command"] = ["python3", "-m", "dynamo.frontend"]
     return replace(template, spec={"containers": [container]}, rest=rest)
 
 

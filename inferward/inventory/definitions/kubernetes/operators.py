@@ -9,7 +9,7 @@ from inferward.inventory.definitions.documents import at, items, table, text
 from inferward.inventory.definitions.kubernetes.resources import Resource, tables_in
 from inferward.inventory.definitions.kubernetes.template import SCAN_PODS, PodTemplate
 from inferward.inventory.launch.programs import USUAL_COMMANDS
-from inferward.inventory.workloads.hints import engine_named_in
+from inferward.inventory.workloads.hints import engine_named_in, engine_of_image
 
 #: Every object of these kinds leads to a server, whatever it names.
 _SERVING_KINDS = frozenset(
@@ -23,6 +23,7 @@ _SERVING_KINDS = frozenset(
         ("inference.llmkube.dev", "InferenceService"),
     }
 )
+_ONLY_HANDLES_IMAGES = re.compile(r"Image|Cache|Pull|Build|Scan")
 _NAMING_KEY = re.compile(r"image|repo|chart|engine|backend|runtime|framework|^path$|^url$", re.I)
 _SERVING_CHARTS = re.compile(r"\b(kubeai|nim-llm|llm-d-modelservice)\b|nvcr\.io/nim/")
 _EMBEDDED_IMAGE = re.compile(r"(?:image|repository):[ \t\"']*(\S{1,300})")
@@ -31,7 +32,7 @@ _EMBEDDED_IMAGE = re.compile(r"(?:image|repository):[ \t\"']*(\S{1,300})")
 def template_of(resource: Resource) -> PodTemplate | None:
     """The little that is known of its server's pod."""
     reader = _READERS.get((resource.group, resource.kind))
-    if not (reader and (read := reader(resource.spec))):
+    if not (read := reader(resource.spec) if reader else _by_image(resource)):
         return None
     engine, container = read
     rest = Missing(f"the pod that the operator builds from the {resource.kind}", SCAN_PODS)
@@ -57,6 +58,16 @@ def may_start_server(resource: Resource, images_read: Sequence[str]) -> bool:
                 names += [value[:300]] if is_name else _EMBEDDED_IMAGE.findall(value)
     unread = (each for each in names if each not in images_read)
     return any(engine_named_in(each) or _SERVING_CHARTS.search(each) for each in unread)
+
+
+def _by_image(resource: Resource) -> tuple[None, dict[str, Any]] | None:
+    """For an object that names an engine's image, and describes no container."""
+    spec = resource.spec
+    if not engine_of_image(text(spec, "image") or "") or _ONLY_HANDLES_IMAGES.search(resource.kind):
+        return None
+    if any(body.keys() & {"command", "args", "containers"} for _, body in tables_in(spec)):
+        return None
+    return None, {"image": spec["image"], "env": items(spec, "env")}
 
 
 def _kubeai(spec: Mapping[str, Any]) -> tuple[str, dict[str, Any]] | None:

@@ -59,7 +59,7 @@ def served_by(head: Workload, template: PodTemplate, references: References) -> 
     head = replace(head, excerpts=(*head.excerpts, *excerpts_of(written)))
     try:
         config = (
-            [written] if isinstance(written, dict) else load_documents(text(written) or "", name)
+            [written] if isinstance(written, dict) else load_documents(text(written) or "", name)[0]
         )
     except BadInputError:
         config = []

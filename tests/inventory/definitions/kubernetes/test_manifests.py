@@ -150,7 +150,7 @@ def test_an_operators_object_is_listed_with_the_rest_of_its_launch_open(kind, ap
             {"source": {"helm": {"values": f"image: {IMAGE}"}}},
         ),
         ("Workspace", "kaito.sh/v1beta1", {}),
-        ("Novel", "example.org/v1", {"image": IMAGE}),
+        ("Novel", "example.org/v1", {"engine": {"image": IMAGE}}),
     ],
 )
 def test_an_engine_that_is_only_named_gives_a_warning(kind, api, spec):
