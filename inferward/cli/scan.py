@@ -1,6 +1,7 @@
 """`inferward scan`."""
 
 import os
+import sys
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -75,7 +76,9 @@ def command(
         emit(render_json(report))
     elif report.has_read:
         emit(render_table(report, new_page(), datetime.now(UTC).date(), everything=everything))
-    for skipped in report.skipped:
+    # On a terminal, the table has just listed them.
+    is_shown = report.has_read and output is Format.TABLE and sys.stdout.isatty()
+    for skipped in () if is_shown else report.skipped:
         complain(f"{skipped.target}: {skipped.reason}")
     if any(skipped.is_whole_target for skipped in report.skipped):
         raise typer.Exit(BAD_INPUT)

@@ -37,7 +37,8 @@ def load(content: bytes, name: str) -> Any:
 
 
 def tidied(text: str) -> str:
-    """Without the trailing tabs that a parser would refuse."""
+    """Without what a parser would refuse: trailing tabs, and the marks of joined files."""
+    text = text.replace("\n\ufeff", "\n")
     if "\t" not in text:
         return text
     return "\n".join(line.rstrip(" \t") for line in text.split("\n"))

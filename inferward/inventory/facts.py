@@ -1,10 +1,11 @@
 """What people vouch for: an image's upstream version, a model's config, a Secret's names."""
 
+import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
-from inferward.domain.component import Component
+from inferward.domain.component import ENGINES, Component
 from inferward.domain.model import Model
 from inferward.domain.vouch import Vouch
 from inferward.inventory.launch.invocation import HubModel
@@ -20,12 +21,13 @@ class ImageFact:
     vouch: Vouch
 
     def applied(self, components: Sequence[Component]) -> list[Component]:
-        if not any(map(self._concerns, components)):
-            components = [*components, Component(self.component, None)]
-        return [self._vouched(c) if self._concerns(c) else c for c in components]
-
-    def _concerns(self, component: Component) -> bool:
-        return component.name == self.component and component.is_product
+        """Among several copies it speaks of those whose files leave room for doubt."""
+        copies = [c for c in components if c.name == self.component and c.is_product]
+        if len(copies) > 1:
+            copies = [c for c in copies if c.version is None or c.vendor_build]
+        elif not copies and self.component in ENGINES and not any(c.is_engine for c in components):
+            return [*components, self._vouched(Component(self.component, None))]
+        return [self._vouched(c) if c in copies else c for c in components]
 
     def _vouched(self, component: Component) -> Component:
         component = replace(component, vouch=self.vouch, fixes=self.fixes)
@@ -69,15 +71,17 @@ class Facts:
     ) -> Sequence[Component]:
         for fact in self.images:
             if fact.digest in digests:
-                self.used[fact.vouch] = None
                 components = fact.applied(components)
+        self.used.update(dict.fromkeys(c.vouch for c in components if c.vouch))
         return components
 
-    def about_model(self, path: str, deployment: Sequence[str]) -> ModelFact | None:
-        """The first that fits."""
+    def about_model(self, path: str | None, deployment: Sequence[str]) -> ModelFact | None:
+        """The first that fits. An unresolved path (None) fits only a word for its deployment."""
         for fact in self.models:
-            is_meant = any(fnmatchcase(name, fact.deployment) for name in deployment)
-            if is_meant and fnmatchcase(path.rstrip("/"), fact.path.rstrip("/")):
+            fits = fact.path == "*" != fact.deployment
+            if path is not None:
+                fits = fnmatchcase(path, posixpath.normpath(fact.path))
+            if fits and any(fnmatchcase(name, fact.deployment) for name in deployment):
                 self.used[fact.vouch] = None
                 return fact
         return None

@@ -69,7 +69,7 @@ class ModelFinder:
             if not isinstance(place, str) and (root := ask()):
                 place = name = Redactor().text(root)
             other = flags.doubted.get("hf-config-path", flags.values.get("hf-config-path"))
-            model = self._find(other or place, name, server, files, names)
+            model = self._find(other or place, server, files, names)
         # Whoever names the model vouches for it against anything that could not be read.
         overrides = flags.doubted.get("hf-overrides", flags.values.get("hf-overrides"))
         if not (self.given or model.vouch or isinstance(model.config, Missing)):
@@ -86,7 +86,6 @@ class ModelFinder:
     def _find(
         self,
         place: Value | Missing,
-        written: str | None,
         server: Server,
         files: Mounted,
         names: Sequence[str],
@@ -95,7 +94,7 @@ class ModelFinder:
         seen = _in_files(place, server, files) if isinstance(place, str) else None
         if isinstance(seen, Model):
             return seen
-        path = place if isinstance(place, str) else written or ""
+        path = posixpath.normpath(place) if isinstance(place, str) else None
         if fact := self.facts.about_model(path, names):
             source = fact.source
             model = source if isinstance(source, Model) else self._from_hub(source)
@@ -129,7 +128,8 @@ def _in_files(place: str, server: Server, files: Mounted) -> Model | HubModel | 
     if snapshot := _SNAPSHOT.search(folder):
         return HubModel(f"{snapshot[1]}/{snapshot[2]}", snapshot[3])
     revision = server.launch.flags.get("revision") or "main"
-    if files.real_path(folder) or isinstance(revision, Missing) or not REPOSITORY.fullmatch(place):
+    is_local = files.real_path(folder) or files.may_be_mounted(f"{folder}/config.json")
+    if is_local or isinstance(revision, Missing) or not REPOSITORY.fullmatch(place):
         return None
     for cached in files.find(re.escape("models--" + place.replace("/", "--"))):
         ref = files.fact(REF, f"{cached}/refs/{revision}")

@@ -34,8 +34,9 @@ class ServedModels:
         """The path or hub name that it was started with. A served name proves nothing."""
         from inferward.net import Client
 
-        port, release = str(launch.flags.values.get("port", 8000)), parse_version("vllm", version)
+        port, release = str(launch.flags.get("port") or 8000), parse_version("vllm", version)
         tells = launch.program is Program.VLLM_SERVE and release and release >= _FIRST_WITH_ROOT
+        # On a port that is in doubt, a neighbour might answer.
         if not (tells and port.isdecimal()) or self._failures[cluster] >= _MAX_FAILURES:
             return None
         host = f"[{address}]" if ":" in address else address

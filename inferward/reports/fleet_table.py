@@ -7,12 +7,14 @@ from inferward.domain.advisory import Severity
 from inferward.domain.deployment import Deployment
 from inferward.domain.finding import Assessment, Finding, Verdict
 from inferward.domain.missing import Missing
-from inferward.reports.summary import SEVERITY_STYLES, engine_of, style_of, tally, where
+from inferward.domain.model import NO_CONFIG
+from inferward.reports.summary import SEVERITY_STYLES, beside, engine_of, style_of, tally, where
 from inferward.reports.terminal import Page, counted
 
 _SHOWN_ADVISORIES = 10
 _SHOWN_INPUTS = 3
 _NAME_WIDTH = 40
+_FULLY_COVERED = ("vllm", "llama.cpp")
 
 
 def write_fleet(page: Page, assessments: Sequence[Assessment]) -> None:
@@ -63,8 +65,11 @@ def _write_entry(page: Page, assessment: Assessment, rollout: str | None, width:
     upgrades = (u for u in assessment.plan.upgrades if u.component == deployment.engine)
     if (upgrade := next(upgrades, None)) and upgrade.current and still_open:
         text += f"; upgrade to {upgrade.release}"
-    page.row([(deployment.name, width, style_of(findings))], text)
-    details = (rollout, where(deployment), _image(deployment), deployment.owner)
+    if not still_open and deployment.engine not in _FULLY_COVERED:
+        text += " (the catalogue covers it only in part)"
+    page.row([(deployment.name, width, style_of(findings))], text + beside(assessment.findings))
+    owner = deployment.owner and f"owner {deployment.owner}"
+    details = (rollout, where(deployment), _image(deployment), owner)
     page.row([("", width, "")], "; ".join(filter(None, details)), style="dim")
 
 
@@ -102,4 +107,5 @@ def _write_inputs(page: Page, assessments: Sequence[Assessment]) -> None:
         page.heading("Find out")
     for missing in sorted(waiting, key=lambda m: -len(waiting[m]))[:_SHOWN_INPUTS]:
         servers = (counted(len(waiting[missing]), "server"), 11, "green")
-        page.row([servers], f"{missing.what}: {missing.settle}.")
+        settle = "name each in --facts" if missing == NO_CONFIG else missing.settle
+        page.row([servers], f"{missing.what}: {settle}.")

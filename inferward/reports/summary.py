@@ -40,9 +40,15 @@ def tally(findings: Sequence[Finding]) -> str:
         f"{counts[verdict]} {verdict_name(verdict)}"
         + (f" ({detail})" if detail and verdict is Verdict.EXPOSED else "")
         for verdict in Verdict
-        # "0 exposed" would reassure, where nothing is known.
-        if counts[verdict] or (verdict is Verdict.EXPOSED and set(counts) != {Verdict.UNKNOWN})
+        # "0 exposed" would reassure, beside what is unknown.
+        if counts[verdict] or (verdict is Verdict.EXPOSED and not counts[Verdict.UNKNOWN])
     )
+
+
+def beside(findings: Sequence[Finding]) -> str:
+    """The ending for findings that do not lead."""
+    exposed = sum(f.verdict is Verdict.EXPOSED and not f.leads for f in findings)
+    return f"; {exposed} exposed in other components" if exposed else ""
 
 
 def where(deployment: Deployment) -> str | None:
@@ -55,7 +61,7 @@ def where(deployment: Deployment) -> str | None:
         f"container {origin.container}" if origin.container and is_pod else None,
         counted(count, "instance") if count else None,
         origin.state,
-        deployment.environment,
+        deployment.environment and f"environment {deployment.environment}",
     )
     return ", ".join(filter(None, parts))
 

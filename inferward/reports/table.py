@@ -16,6 +16,7 @@ from inferward.reports.plan_text import write_plan
 from inferward.reports.summary import (
     SEVERITY_STYLES,
     VERDICT_STYLES,
+    beside,
     engine_of,
     reached_by,
     style_of,
@@ -72,7 +73,7 @@ def _write_deployment(page: Page, assessment: Assessment, everything: bool) -> N
     deployment = assessment.deployment
     leading = [f for f in assessment.findings if f.leads]
     others = [f for f in assessment.findings if not f.leads]
-    page.heading(_summary(deployment, leading) + _beside(others), style_of(leading))
+    page.heading(_summary(deployment, leading) + beside(others), style_of(leading))
     page.blank()
     _write_inventory(page, assessment, everything)
     for verdict in Verdict:
@@ -109,11 +110,6 @@ def _summary(deployment: Deployment, findings: Sequence[Finding]) -> str:
         return f"{deployment.name}: {engine}" + (f"; {tally(findings)}" if findings else "")
     name = f"{deployment.name}, " if deployment.origin else ""
     return f"{name}{engine}: {tally(findings) if findings else 'no known advisory is in range'}"
-
-
-def _beside(others: Sequence[Finding]) -> str:
-    exposed = sum(finding.verdict is Verdict.EXPOSED for finding in others)
-    return f"; {exposed} exposed in other components" if exposed else ""
 
 
 def _write_inventory(page: Page, assessment: Assessment, everything: bool) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from inferward.domain.component import title
 from inferward.domain.errors import BadInputError
 from inferward.inventory.images.sources import bare_name, stable_name
-from inferward.inventory.workloads.hints import repository_of
+from inferward.inventory.workloads.hints import engine_named_in, repository_of
 from inferward.inventory.workloads.workload import ImageChoice, Workload
 from inferward.scanning.contents import Contents
 from inferward.scanning.fleet import Fleet, Survey, sort_out
@@ -31,16 +31,27 @@ def add_with_candidate(fleet: Fleet, workloads: Sequence[Workload], candidate: C
     unsure = {each.id for each in others.survey.passed_over if not each.is_sure}
     if not engines and len(unsure) == 1:
         engines = {n: None for n, workload in enumerate(workloads) if workload.id in unsure}
-    chosen = {n for n, engine in engines.items() if engine is None or candidate.may_hold(engine)}
+    held = candidate.engines or _supposed(reference, set(engines.values()), candidate.is_read)
+    chosen = {number for number, engine in engines.items() if engine in (None, *held)}
     if not chosen:
-        held = ", ".join(sorted({title(engine) for engine in engines.values() if engine}))
-        cause = f"it does not hold their engine ({held})" if held else "none was recognised"
+        wanted = ", ".join(sorted({title(engine) for engine in engines.values() if engine}))
+        cause = f"it does not hold their engine ({wanted})" if wanted else "none was recognised"
         raise BadInputError(f"--image {reference} fits none of the targets' servers: {cause}")
     image = ImageChoice(reference)
     fleet.take([replace(workloads[number], image=image) for number in sorted(chosen)], candidate)
+    if not fleet.survey.deployments:
+        raise BadInputError(f"--image {reference} starts no server with the targets' commands")
     fleet.add([workload for number, workload in enumerate(workloads) if number not in chosen])
     fleet.survey.warnings += [
         f"{workloads[number].name} keeps its own image, since --image holds no {title(engine)}."
         for number, engine in engines.items()
         if engine and number not in chosen
     ]
+
+
+def _supposed(reference: str, served: set[str | None], is_read: bool) -> set[str | None]:
+    """The engines of a candidate that is out of reach: by its name, else those behind a gateway."""
+    if is_read:
+        return set()
+    named = engine_named_in(bare_name(reference))
+    return {named} if named else served - {"litellm"} or served

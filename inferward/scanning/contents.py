@@ -1,5 +1,6 @@
 """An image's contents, and the servers that a launch starts from them."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
@@ -21,7 +22,13 @@ from inferward.inventory.launch.process import Process, Server
 from inferward.inventory.launch.reading import arguments_for, read_servers
 from inferward.inventory.launch.remembered import remembered
 from inferward.inventory.launch.shell.state import fields_of
+from inferward.inventory.launch.volume_files import EMPTY
 from inferward.inventory.serving import choose_serving, leading_engine, version_served
+
+_CODE_FOLDER = re.compile(
+    r"^/(usr(/local)?(/(lib|s?bin).*)?|opt|app|\w*-?workspace(/(vllm|sglang).*)?)/?$"
+    r"|-packages|venv|conda|\.(py|pth|so)$"
+)
 
 
 @dataclass(frozen=True)
@@ -68,11 +75,16 @@ class Contents:
         """`hinted` is the engine where the image shows none."""
         key = (invocation.key, hinted)
         if key not in self._readings:
-            self._readings[key] = self._read(invocation, self.engine or hinted)
+            # An unread image holds only what someone vouched for, which may be a mistake.
+            engine = (self.engine or hinted) if self.is_read else (hinted or self.engine)
+            self._readings[key] = self._read(invocation, engine)
         return self._readings[key]
 
-    def may_hold(self, engine: str) -> bool:
-        return not self.is_read or any(c.is_engine and c.name == engine for c in self._found)
+    @property
+    def engines(self) -> set[str]:
+        """Those that it may be built to serve. LiteLLM beside another is a mere library."""
+        held = {c.name for c in self._found if c.is_engine and not c.bundled_in}
+        return held - {"litellm"} | {self.engine} if self.engine else set()
 
     def as_engine(self, reading: Reading, engine: str) -> Reading:
         """For a command that is not understood, and may start this engine."""
@@ -124,6 +136,11 @@ class Contents:
 def _without_image(invocation: Invocation, engine: str | None, why: Missing) -> Invocation:
     """The image's own entry point and variables could set whatever the launch does not."""
     invocation = replace(invocation, open_variables=invocation.open_variables or why)
+    # With no files to compare them with, the places of code are told by their names.
+    mounts = (v.mount.target for v in invocation.volumes or () if v.files != EMPTY)
+    written = (word for word in invocation.words if "-packages/" in word)
+    if any(map(_CODE_FOLDER.search, mounts)) or any(written):
+        invocation = replace(invocation, replaced={"*": why, **invocation.replaced})
     if invocation.entrypoint is not None:
         return invocation
     invocation = replace(invocation, open_flags=invocation.open_flags or why)

@@ -52,6 +52,8 @@ class Inventory:
             names = (workload.id + suffix, workload.name + suffix)
             deployment = self._deployment(contents, reading, *names, workload)
             launch = deployment.launch
+            # A health check may repeat a key that a mounted file gave the server.
+            redactor.learn({"": decode(content)} for _, content in _mounted_texts(reading))
             excerpts = (*_mounted_excerpts(reading), *workload.excerpts)
             yield replace(
                 deployment,
@@ -90,7 +92,7 @@ class Inventory:
             else opened.identity.reference
         )
         settings = (launch.program, launch.flags.values, launch.env.values)
-        revision = ascii((content, opened.changes, *settings))
+        revision = ascii((content, opened.identity.platform, opened.changes, *settings))
         flags = launch.flags
         if reading.open_flags and not flags.rest:
             flags = replace(flags, rest=reading.open_flags, rest_is_platforms=True)
@@ -129,13 +131,18 @@ def _with_suffixes(readings: Sequence[Reading]) -> Iterator[tuple[Reading, str]]
         yield reading, suffix if len(readings) > 1 else ""
 
 
-def _mounted_excerpts(reading: Reading) -> Iterator[Excerpt]:
-    """The files of this machine that the launch read through a mount."""
+def _mounted_texts(reading: Reading) -> Iterator[tuple[str, bytes]]:
+    """The scripts and settings that the launch read from volumes."""
     for path, content in reading.files.asked.items():
+        if isinstance(content, bytes) and not path.endswith("config.json"):
+            yield path, content
+
+
+def _mounted_excerpts(reading: Reading) -> Iterator[Excerpt]:
+    """Those that are files of this machine."""
+    for path, content in _mounted_texts(reading):
         held = reading.files.volume_at(path)
-        is_text = isinstance(content, bytes) and not path.endswith("config.json")
-        if held and is_text and isinstance(held[0].files, LocalFiles):
-            assert isinstance(content, bytes)
+        if held and isinstance(held[0].files, LocalFiles):
             yield Excerpt(Place(str(held[0].files.root / held[1]), 1), decode(content))
 
 

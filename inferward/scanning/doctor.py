@@ -118,14 +118,13 @@ def _images(choices: Sequence[ImageChoice], sources: Sources) -> Iterator[Checku
             detail = f"not known: {choice.missing.what}; {choice.missing.settle}"
             yield Checkup(subject, Health.WARNING, detail)
             continue
+        store, problem = Store.REGISTRY if Store.REGISTRY in choice.stores else Store.ENGINE, None
         try:
-            store, _ = find_image(choice, sources)
-            problem, readable = None, readable + 1
+            found = find_image(choice, sources)
+            store, readable = found.store, readable + 1
+            yield from [Checkup(subject, Health.WARNING, found.caveat)] if found.caveat else ()
         except InferwardError as error:
-            store, problem = (
-                Store.REGISTRY if Store.REGISTRY in choice.stores else Store.ENGINE,
-                error,
-            )
+            problem = error
         if store is Store.REGISTRY and reference:
             if reference.registry not in registries:
                 own = check_registry(name, sources.settings, choice.credentials)

@@ -13,7 +13,8 @@ from inferward.domain.report import PassedOver, Skipped
 from inferward.inventory.facts import Facts
 from inferward.inventory.images.layer import Request
 from inferward.inventory.images.sources import Sources
-from inferward.inventory.workloads.hints import hinted_engine, is_plain
+from inferward.inventory.launch.invocation import Invocation
+from inferward.inventory.workloads.hints import engine_named_in, hinted_engine, is_plain
 from inferward.inventory.workloads.opening import open_choice, pinned_digest
 from inferward.inventory.workloads.workload import ImageChoice, Workload
 from inferward.scanning.contents import Contents, Reading
@@ -76,8 +77,9 @@ class Fleet:
             try:
                 with ExitStack() as resources:
                     sources = replace(self.sources, resources=resources)
-                    opened = open_choice(choice, sources, request)
+                    opened, caveat = open_choice(choice, sources, request)
                     self.take(group, Contents.of(opened, self.facts, sources.cache))
+                self.survey.warnings += [caveat] if caveat else []
                 return
             except OfflineError as error:
                 why, rule = OUT_OF_REACH, str(error)
@@ -109,7 +111,7 @@ def sort_out(workload: Workload, contents: Contents) -> tuple[list[Reading], Pas
     rest = readings[-1]
     server, why = rest.server, rest.server.launch.unresolved[0].what
     if servers:
-        reason = f"It may start one more server. Not known: {why}."
+        reason = f"The command may start one more server. Not known: {why}."
         return servers, PassedOver(workload.id, image, reason, is_sure=False)
     # LiteLLM is a library of many applications, and a server only where it is started as one.
     held = None if contents.engine == "litellm" else contents.engine
@@ -122,10 +124,22 @@ def sort_out(workload: Workload, contents: Contents) -> tuple[list[Reading], Pas
     if engine:
         return [contents.as_engine(rest, engine)], None
     if contents.is_read:
-        may_fetch = "*" in server.process.replaced and workload.surroundings.gpus
-        reason = f"It has GPUs, and may run code that is not in its image. Not known: {why}."
-        return [], PassedOver(workload.id, image, reason, is_sure=False) if may_fetch else None
+        if "*" not in server.process.replaced:
+            return [], None
+        if engine := hinted_engine(workload) or _named_in(workload.invocation):
+            return [contents.as_engine(rest, engine)], None
+        reason = "The image holds no engine, but the command may run code from elsewhere."
+        return [], PassedOver(workload.id, image, reason, is_sure=False)
     if is_plain(workload):
         return [], None
-    reason = "Its files were not read, and nothing in its definition names an engine."
+    reason = "The files were not read, and nothing in the definition names an engine."
     return [], PassedOver(workload.id, image, reason, is_sure=False)
+
+
+def _named_in(invocation: Invocation) -> str | None:
+    """As in `uvx vllm@0.31.0`, `start-vllm.sh` or a GGUF model."""
+    fields = (*(invocation.entrypoint or ()), *(invocation.arguments or ()))
+    words = [word for each in fields for word in each.word.text.split() if "://" not in word]
+    has_gguf = any(word.endswith(".gguf") for word in words) and "-m" in words
+    named = (engine_named_in(word.rpartition("/")[2]) for word in words if word[0] != "-")
+    return next(filter(None, named), "llama.cpp" if has_gguf else None)

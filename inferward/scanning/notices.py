@@ -1,14 +1,38 @@
 """The warnings of a scan. What holds for many deployments is said once."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from inferward.domain.advisory import Catalogue
 from inferward.domain.component import title
 from inferward.domain.deployment import Deployment
+from inferward.domain.modalities import takes
 from inferward.domain.phrases import listed
+from inferward.inventory.facts import Facts
+from inferward.inventory.workloads.discovery import Discovery
 from inferward.scanning.fleet import Survey
 
 _NAMED = 3
+
+
+def about_no_servers(
+    sources: Sequence[str], deployments: Sequence[Deployment], survey: Survey, discovery: Discovery
+) -> Iterator[str]:
+    if sources and not any(deployment.origin for deployment in deployments):
+        limits = (
+            ", as far as it could be read" if survey.skipped else "",
+            ", with this --namespace or --selector"
+            * bool(discovery.namespaces or discovery.selector),
+        )
+        yield f"No inference server was found in {_some(list(sources))}{''.join(limits)}."
+
+
+def about_facts(facts: Facts, catalogue: Catalogue) -> Iterator[str]:
+    if not facts.used and (facts.images or facts.models or facts.secrets):
+        yield "Nothing in --facts fits what was scanned."
+    for fact in (each for each in facts.images if each.vouch in facts.used):
+        if strangers := [name for name in fact.fixes if not catalogue.find(name)]:
+            yield f"{fact.vouch.place}: no advisory is known as {listed(strangers, 'or')}."
 
 
 def warnings_about(survey: Survey) -> Iterator[str]:
@@ -29,7 +53,16 @@ def warnings_about(survey: Survey) -> Iterator[str]:
 def _sentences(deployment: Deployment) -> Iterator[tuple[str, str]]:
     """Each as the text before and after the deployment's name."""
     if deployment.engine is None:
-        yield "No inference engine was found in ", "."
+        is_folder = deployment.id.startswith("folder/")
+        how = ", which was read as installed software, and not searched for definitions"
+        yield "No inference engine was found in ", f"{how * is_folder}."
+    has_media_flags = any("mm" in name.split("-") for name in deployment.launch.flags.values)
+    if (
+        (vouch := deployment.model.vouch)
+        and has_media_flags
+        and takes(deployment.model, "any") is False
+    ):
+        yield "", f" has multimodal flags, but {vouch.place} vouches for a text model."
     if drift := deployment.drift:
         holds = f"the image holds {title(deployment.engine or '')} {drift.found}"
         yield "", f": the tag of {deployment.image.reference} says {drift.tagged}, but {holds}."

@@ -1,7 +1,5 @@
 """One scan: targets in, a report out."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -26,18 +24,19 @@ from inferward.inventory.images.manifests import Platform
 from inferward.inventory.images.sources import Connections, Sources, bare_name
 from inferward.inventory.launch import scripts
 from inferward.inventory.launch.invocation import HubModel, Invocation
-from inferward.inventory.launch.redaction import Redactor
+from inferward.inventory.launch.mounted import is_within
 from inferward.inventory.launch.shell import startup
 from inferward.inventory.model import ModelFinder, read_model_folder
 from inferward.inventory.served_models import ServedModels
 from inferward.inventory.workloads.discovery import Discovery
 from inferward.inventory.workloads.hints import engine_named_in
-from inferward.inventory.workloads.workload import ImageChoice, Workload
+from inferward.inventory.workloads.workload import ImageChoice
 from inferward.scanning.candidate import add_with_candidate
 from inferward.scanning.contents import Contents
 from inferward.scanning.deployments import Inventory
 from inferward.scanning.fleet import OUT_OF_REACH, Fleet, Survey
-from inferward.scanning.notices import warnings_about
+from inferward.scanning.notices import about_facts, about_no_servers, warnings_about
+from inferward.scanning.preparing import prepared
 from inferward.scanning.targets import Gathered, gather, shown
 
 READERS = (
@@ -96,11 +95,14 @@ def scan(
             _add_image(fleet, target, options.invocation)
         _add_workloads(fleet, gathered, options)
     deployments = list(_with_drift(survey.deployments, catalogue))
-    if model and len({deployment.model.name for deployment in deployments} - {None}) > 1:
+    if model and len(set(filter(None, map(_model_place, deployments)))) > 1:
         raise BadInputError("--model-dir is one model, but these servers have several; use --facts")
-    warnings = [*warnings_about(replace(survey, deployments=deployments)), cache.problem]
-    if gathered.sources and not any(deployment.origin for deployment in deployments):
-        warnings.insert(0, f"No inference server was found in {', '.join(gathered.sources)}.")
+    warnings = [
+        *about_no_servers(gathered.sources, deployments, survey, discovery),
+        *warnings_about(replace(survey, deployments=deployments)),
+        *about_facts(facts, catalogue),
+        cache.problem,
+    ]
     return Report(
         assess_all(deployments, catalogue),
         catalogue.as_of,
@@ -113,6 +115,8 @@ def scan(
 
 
 def _check_options(options: ScanOptions, gathered: Gathered) -> None:
+    if options.image is not None and not options.image.strip():
+        raise BadInputError("--image is empty; check the variable that was to name the image")
     if gathered.sources and options.invocation.is_launch:
         raise BadInputError(
             f"--entrypoint and arguments after -- go with an image; {gathered.sources[0]} "
@@ -148,8 +152,7 @@ def _add_image(fleet: Fleet, target: str, invocation: Invocation) -> None:
 
 
 def _add_workloads(fleet: Fleet, gathered: Gathered, options: ScanOptions) -> None:
-    found = _told_apart(gathered.found.workloads)
-    workloads = [_completed(workload, options.invocation) for workload in found]
+    workloads = prepared(gathered.found.workloads, options.invocation)
     first = len(fleet.survey.deployments)
     if options.image and gathered.sources:
         words = [word for workload in workloads for word in workload.invocation.words]
@@ -166,27 +169,13 @@ def _add_workloads(fleet: Fleet, gathered: Gathered, options: ScanOptions) -> No
     fleet.survey.deployments[first:] = sorted(own, key=lambda d: order[d.origin] if d.origin else 0)
 
 
-def _completed(workload: Workload, given: Invocation) -> Workload:
-    """With --env, and the secrets of the lines that were filled into its words, as from `.env`."""
-    own = workload.invocation
-    lines = [line for excerpt in workload.excerpts for line in excerpt.text.split("\n")]
-    assigned = [line for line in lines if re.match(r"\s*(export\s+)?\w+\s*=", line)]
-    secrets = Redactor([{"": [*assigned]}]).known
-    return replace(workload, invocation=replace(own, env={**own.env, **given.env}, secrets=secrets))
-
-
-def _told_apart(workloads: Sequence[Workload]) -> list[Workload]:
-    """Several files may define one name, as those of staging and production do."""
-    files = defaultdict(set)
-    for workload in workloads:
-        if place := workload.origin.place:
-            files[workload.id].add(place.file)
-    return [
-        replace(w, id=f"{w.id}@{w.origin.place.file}")
-        if w.origin.place and len(files[w.id]) > 1
-        else w
-        for w in workloads
-    ]
+def _model_place(deployment: Deployment) -> tuple[str, str | None] | None:
+    """Its path and that path's volume, since many servers mount theirs at one place."""
+    if (name := deployment.model.name) is None:
+        return None
+    mounts = deployment.surroundings.mounts if deployment.surroundings else ()
+    holders = [mount for mount in mounts if is_within(name, mount.target)]
+    return name, max(holders, key=lambda mount: len(mount.target)).source if holders else None
 
 
 def _with_drift(deployments: Sequence[Deployment], catalogue: Catalogue) -> Iterator[Deployment]:

@@ -24,7 +24,7 @@ from inferward.inventory.workloads.workload import Found
 if TYPE_CHECKING:
     from inferward.inventory.definitions.formats import Format
 
-_PASTED = re.compile(r"\s*(\$ )?(sudo\s+)?(docker|podman|nerdctl)\s")
+_PASTED = re.compile(r"(^|[\s/])(docker|podman|nerdctl)(\.exe)?\s")
 _PASTED_NAME, _PIPED_NAME = "<command>", "<stdin>"
 
 
@@ -41,7 +41,11 @@ class Gathered:
 
 def shown(target: str) -> str:
     """A pasted command may hold any secret, so it is never repeated."""
-    return _PASTED_NAME if _PASTED.match(target) else Redactor().text(target)
+    return (
+        _PASTED_NAME
+        if _PASTED.search(target) and not os.path.exists(target)
+        else Redactor().text(target)
+    )
 
 
 def gather(targets: Sequence[str], discovery: Discovery) -> Gathered:
@@ -101,7 +105,7 @@ def _definitions(target: str, gathered: Gathered) -> list[tuple[Definition, "For
             gathered.piped[target] = (chunk for chunk in chunks)
             return None
         file = files.definition_from(target if path else _PIPED_NAME, chunks)
-    elif _PASTED.match(target):
+    elif _PASTED.search(target):
         file = files.definition_from(_PASTED_NAME, [os.fsencode(target)])
     else:
         return None
@@ -113,16 +117,19 @@ def _definitions(target: str, gathered: Gathered) -> list[tuple[Definition, "For
 
 def _is_software(path: Path) -> bool:
     """Surely so. A repository of definitions may have an `app` or a `bin` too."""
-    signs = ("etc/os-release", "usr/bin", "usr/lib", "usr/local", "llama-server", "*.dist-info")
+    signs = ("etc/os-release", "usr/lib/os-release", "usr/bin", "*.dist-info")
     has_sign = any(glob(sign, root_dir=path) for sign in signs)
-    return has_sign or (os.access(path, os.X_OK) and folder.is_environment(path))
+    is_environment = os.access(path, os.X_OK) and folder.is_environment(path)
+    return has_sign or is_environment or os.path.isfile(path / "llama-server")
 
 
 def _in_folder(path: Path, found: Found) -> list[tuple[Definition, "Format"]] | None:
     readings = list(_recognised(files.files_in(path)))
     skipped = [each for each in readings if isinstance(each, Skipped)]
     read = [each for each in readings if not isinstance(each, Skipped)]
-    if not read and os.access(path, os.R_OK) and folder.is_root(path) and not skipped:
+    # A root file system's reader tells by itself what it may not read.
+    broken = [each for each in skipped if os.access(each.target, os.R_OK)]
+    if not (read or broken) and os.access(path, os.R_OK) and folder.is_root(path):
         return None
     found.skipped += [each for each in skipped if each.target != str(path) or read]
     if not read:

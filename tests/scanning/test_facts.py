@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.chat_deployment import RISKY, SHM, deployment, mounting, write_manifests
 from tests.support.command import inferward, scan_one, scan_report, verdict, versions
-from tests.support.images import vllm_image
+from tests.support.images import SITE, vllm, vllm_image
 from tests.support.loopback_server import Answer, serving
 
 OCR_FLAW = "GHSA-gq5q-89c7-vhvx"
@@ -65,11 +65,79 @@ def test_a_vouched_version_does_not_outlast_an_install_at_start(tmp_path, facts)
     assert verdict(found, SHM) == "unknown"
 
 
-def test_a_pinned_image_that_is_out_of_reach_takes_its_vouched_version(tmp_path, facts):
-    pinned = deployment(image=f"registry.test/ai@{DIGEST}", command=["vllm", "serve"], args=RISKY)
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [
+        ({}, None),
+        (mounting("/models"), None),
+        (mounting(f"{SITE}/vllm"), "unknown"),
+        (mounting("/usr/local"), "unknown"),
+        (
+            {"command": ["sh", "-c", f"cp /a.py {SITE}/vllm/; vllm serve {' '.join(RISKY)}"]},
+            "unknown",
+        ),
+    ],
+)
+def test_a_pinned_image_that_is_out_of_reach_takes_its_vouched_version(
+    tmp_path, facts, more, expected
+):
+    launch = {"command": ["vllm", "serve", *RISKY], **more}
+    pinned = deployment(image=f"registry.test/ai@{DIGEST}", **launch)
     given = facts(f"images: [{{digest: '{DIGEST}', upstream: 0.32.0, vouched_by: vendor desk}}]")
     found = scan_one(write_manifests(tmp_path / "a.yaml", pinned), *given)
-    assert (versions(found, "vllm"), verdict(found, SHM)) == (["0.32.0"], None)
+    assert ("0.32.0" in versions(found, "vllm"), verdict(found, SHM)) == (True, expected)
+
+
+def test_a_word_for_one_engine_does_not_hide_another(tmp_path, facts):
+    pinned = deployment(image=f"ghcr.io/ggml-org/llama.cpp@{DIGEST}", args=["-m", "/a.gguf"])
+    given = facts(f"images: [{{digest: '{DIGEST}', upstream: 0.32.0, vouched_by: vendor desk}}]")
+    found = scan_one(write_manifests(tmp_path / "a.yaml", pinned), *given)
+    assert (found["engine"], versions(found, "llama.cpp")) == ("llama.cpp", [None])
+
+
+def test_among_several_copies_a_word_is_for_the_vendors(tmp_path, facts):
+    other = vllm("0.30.0+vendor1", "/opt/v/lib/python3.12/site-packages", "/opt/v/bin")
+    image = vllm_image(tmp_path / "i", "0.31.0", other)
+    found = scan_one(image, *facts(about(image, "upstream: 0.35.0")), "--", *RISKY)
+    assert (versions(found, "vllm"), verdict(found, SHM)) == (["0.31.0", "0.35.0"], "exposed")
+
+
+@pytest.mark.parametrize(
+    ("entry", "warning"),
+    [
+        ("fixes: GHSA-6757-hggm-xxxx", "no advisory is known as"),
+        ("fixes: X\n    component: vlm", "Nothing in --facts fits"),
+    ],
+)
+def test_a_fact_that_does_nothing_is_pointed_out(tmp_path, facts, entry, warning):
+    image = vllm_image(tmp_path / "i")
+    [said] = scan_report(image, *facts(about(image, entry)), "--", *RISKY)["warnings"]
+    assert warning in said
+
+
+@pytest.mark.parametrize(
+    ("arguments", "entry", "is_vouched"),
+    [
+        (["/models/a$(VARIANT)"], "path: '/models/a*'", False),
+        (["/models/a/../b"], "path: '/models/a*'", False),
+        (["/models/a", "--hf-config-path=$(VARIANT)"], "path: '/models/a*'", False),
+        (["$(VARIANT)"], "path: '*'", False),
+        (["$(VARIANT)"], "path: '*', deployment: inference/chat", True),
+    ],
+)
+def test_a_models_pattern_fits_only_a_path_that_is_known(
+    run_in, facts, arguments, entry, is_vouched
+):
+    given = facts(f"vouched_by: x\nmodels: [{{{entry}, config: {{architectures: [A]}}}}]")
+    hidden = [{"name": "VARIANT", "valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}}]
+    assert bool(run_in(args=arguments, env=hidden, options=given)["model"]["vouched"]) == is_vouched
+
+
+def test_a_relative_path_on_a_volume_is_not_taken_for_a_name_on_the_hub(run_in, monkeypatch):
+    with serving(lambda asked: Answer(404)) as hub:
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        run_in(args=["models/current"], workingDir="/data", **mounting("/data"))
+    assert hub.asked == []
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,18 @@ import zlib
 
 import pytest
 
-from tests.support.chat_deployment import RISKY, SHM, deployment, variables, write_manifests
+from tests.support.chat_deployment import (
+    RISKY,
+    SHM,
+    config_map,
+    deployment,
+    mounting,
+    variables,
+    write_manifests,
+)
 from tests.support.command import inferward, scan_one, scan_report, verdict, versions
 from tests.support.images import package, python, vllm_image, write_layout
+from tests.support.manifests import running_pod
 from tests.support.registries import push
 
 GPU = {"resources": {"limits": {"nvidia.com/gpu": 1}}}
@@ -121,6 +130,31 @@ def test_a_server_behind_a_plain_name_is_found_by_its_images_content(scan, pushe
     assert report["passed_over"] == report["skipped"] == []
 
 
+@pytest.mark.parametrize(
+    ("command", "engine"),
+    [
+        ("uvx vllm@0.31.0 serve /model", "vllm"),
+        ("bash /volume/start-vllm.sh", "vllm"),
+        ("/volume/bin/serve -m a.gguf", "llama.cpp"),
+        ("bash /volume/start.sh", None),
+    ],
+)
+def test_code_from_outside_a_plain_image_is_listed_or_doubted(
+    scan, pushed, tmp_path, command, engine
+):
+    image = pushed("python:3", write_layout(tmp_path / "a", python()))
+    report = scan(deployment(image=image, command=command.split()))
+    assert [each["engine"] for each in report["deployments"]] == ([engine] if engine else [])
+    assert [each["is_sure"] for each in report["passed_over"]] == ([] if engine else [False])
+
+
+def test_a_digest_is_also_looked_for_in_the_repository_that_the_pod_names(scan, pushed, tmp_path):
+    image = pushed("chat:1", layout := vllm_image(tmp_path / "a"))
+    digest = json.loads((layout / "index.json").read_text())["manifests"][0]["digest"]
+    pod = running_pod("a", image=image, image_id=f"mirror.test/chat@{digest}")
+    assert versions(scan(pod)["deployments"][0], "vllm") == ["0.31.0"]
+
+
 def test_an_image_is_read_once_for_all_its_launches(scan, pushed, registry, tmp_path):
     image = pushed("once:1", vllm_image(tmp_path / "a", "0.31.0", {"/own": tmp_path.name}))
     launches = [RISKY, ["/model"], RISKY]
@@ -171,7 +205,7 @@ def test_a_tag_that_names_another_version_is_reported(scan, pushed, tmp_path, na
 
 
 def test_the_candidate_is_read_for_servers_of_its_engine_alone(scan, tmp_path):
-    candidate = vllm_image(tmp_path / "rc", "0.32.0")
+    candidate = vllm_image(tmp_path / "rc", "0.32.0", package("litellm", "1.100.4"))
     sidecars = [{"name": "proxy", "image": "nginx"}, {"name": "agent", "image": "acme/agent"}]
     report = scan(
         deployment(args=RISKY, beside=sidecars),
@@ -194,6 +228,8 @@ def test_the_candidate_goes_to_a_lone_container_that_names_no_engine(scan, tmp_p
     ("image", "options", "message"),
     [
         ("ollama/ollama", ["--image", "RC"], "does not hold their engine (Ollama)"),
+        ("ollama/ollama", ["--image", "vllm/vllm-openai:rc"], "does not hold their engine"),
+        ("vllm/vllm-openai", ["--image", ""], "--image is empty"),
         ("nginx", ["--image", "RC"], "none was recognised"),
         ("vllm/vllm-openai", ["--image", "./absent"], "--image ./absent: there is no such file"),
         ("vllm/vllm-openai", ["RC", "--image", "RC"], "--image goes with a definition"),
@@ -206,9 +242,27 @@ def test_options_that_cannot_apply_are_refused(tmp_path, image, options, message
     assert message in inferward("scan", manifest, *words).error_line
 
 
-def test_one_model_folder_is_not_taken_for_several_models(tmp_path):
+def test_a_candidate_that_starts_no_server_is_refused(tmp_path):
+    idle = vllm_image(tmp_path / "rc", Entrypoint=["sleep", "1d"])
+    manifest = write_manifests(tmp_path / "a.yaml", deployment())
+    assert "starts no server" in inferward("scan", manifest, "--image", idle).error_line
+
+
+def test_a_variable_that_is_filled_into_the_command_cannot_be_changed_afterwards(run_in):
+    launch = {"args": [*RISKY, "--mm-processor-cache-type=$(CACHE)"], "env": variables(CACHE="lru")}
+    assert verdict(run_in(**launch, options=("--env", "OTHER=1")), SHM) == "not_exposed"
+    assert verdict(run_in(**launch, options=("--env", "CACHE=shm")), SHM) == "unknown"
+
+
+@pytest.mark.parametrize("paths", [("/a", "/b"), ("/mnt/models", "/mnt/models")])
+def test_one_model_folder_is_not_taken_for_several_models(tmp_path, paths):
     (tmp_path / "config.json").write_text('{"architectures": ["LlamaForCausalLM"]}')
-    two = [deployment(name, args=[f"/{name}"]) for name in "ab"]
+    two = [
+        deployment(
+            name, args=[path], **mounting(path, {"persistentVolumeClaim": {"claimName": name}})
+        )
+        for name, path in zip("ab", paths, strict=True)
+    ]
     manifest = write_manifests(tmp_path / "a.yaml", *two)
     assert "use --facts" in inferward("scan", manifest, "--model-dir", tmp_path).error_line
 
@@ -234,6 +288,16 @@ def test_no_secret_of_a_definition_reaches_the_report_or_the_cache(run_in, tmp_p
     assert "s3cr3t" not in json.dumps(found)
     [launch] = (tmp_path / "home/cache/launches").iterdir()
     assert b"s3cr3t" not in zlib.decompress(launch.read_bytes())
+
+
+def test_a_health_check_does_not_show_the_key_of_a_mounted_file(run_in):
+    found = run_in(
+        config_map("c", {"a.yaml": "api-key: s3cr3t-value\n"}),
+        args=["/m", "--config", "/etc/v/a.yaml"],
+        livenessProbe={"exec": {"command": ["check", "s3cr3t-value", "--user", "me:s3cr3t-word"]}},
+        **mounting("/etc/v", {"configMap": {"name": "c"}}),
+    )
+    assert "s3cr3t" not in json.dumps(found)
 
 
 def test_each_flag_has_the_line_that_sets_it(tmp_path):

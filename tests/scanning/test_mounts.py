@@ -65,6 +65,7 @@ def test_a_cached_launch_is_read_again_once_its_mounted_file_changes(run_in):
         ("/usr/local", {}),
         (f"{SITE}/vllm", {}),
         (f"{SITE}/vllm/entrypoints/openai/api_server.py", {}),
+        (f"{SITE}/vllm/transformers_utils/configs", {}),
         (f"{SITE}/patch.pth", {}),
         ("/usr/local/bin/vllm", {}),
         ("/usr/local/sbin", {}),

@@ -19,12 +19,12 @@ HIDDEN = {"name": "MODEL", "valueFrom": {"secretKeyRef": {"name": "s", "key": "m
 def scan(tmp_path, monkeypatch):
     """One loopback server plays the pod and the hub."""
 
-    def run(models, model="$(MODEL)", version="0.31.0"):
+    def run(models, model="$(MODEL)", version="0.31.0", more=()):
         config = Answer(body=b'{"architectures": ["DeepseekOCRForCausalLM"]}')
         pages = {"/v1/models": models, "/acme/ocr/resolve/main/config.json": config}
         with serving(lambda asked: pages.get(asked.path, Answer(404))) as server:
             monkeypatch.setenv("HF_ENDPOINT", server.url)
-            arguments = [f"--model={model}", f"--port={server.server_port}", "--api-key=k3y"]
+            arguments = [f"--model={model}", f"--port={server.server_port}", "--api-key=k3y", *more]
             container = {"name": "a", "image": "vllm", "args": arguments, "env": [HIDDEN]}
             pod = {
                 "apiVersion": "v1",
@@ -66,6 +66,8 @@ def test_any_other_answer_leaves_the_model_unknown(scan, answer):
     assert (verdict(found, OCR_FLAW), len(asked)) == ("unknown", 1)
 
 
-@pytest.mark.parametrize("given", [{"model": "/mnt/models"}, {"version": "0.6.1"}])
+@pytest.mark.parametrize(
+    "given", [{"model": "/mnt/models"}, {"version": "0.6.1"}, {"more": ["--port=$(MODEL)"]}]
+)
 def test_a_server_that_can_add_nothing_is_not_asked(scan, given):
     assert scan(listing(BASE), **given)[1] == []

@@ -60,7 +60,8 @@ def test_a_pipe_that_is_given_as_a_path_is_read():
 
 def test_a_command_may_be_the_target_and_is_never_repeated():
     assert scan_one(SAMPLES["command"])["launch"]["flags"] == FLAGS
-    assert "hunter2" not in inferward("scan", "docker run -e 'A=hunter2").error_line
+    for broken in ("docker run -e 'A=hunter2", "sudo -E docker login -p hunter2 a.test"):
+        assert "hunter2" not in inferward("scan", broken).error_line
 
 
 def test_a_folder_gives_its_definitions_and_names_only_the_broken_ones(tmp_path):
@@ -103,7 +104,8 @@ def test_a_named_file_that_is_unreadable_fails_the_scan_but_not_the_other_target
 def test_one_name_in_two_files_gives_two_ids(tmp_path):
     for stage in ("prod", "test"):
         write_manifests(tmp_path / stage / "chat.yaml", deployment(args=[f"/{stage}"]))
-    assert len({each["id"] for each in scan_report(tmp_path)["deployments"]}) == 2
+    endings = [each["id"].partition("@")[2] for each in scan_report(tmp_path)["deployments"]]
+    assert endings == ["prod/chat.yaml", "test/chat.yaml"]
 
 
 def test_named_compose_files_that_stand_alone_are_not_merged(tmp_path):
@@ -136,6 +138,42 @@ def test_a_root_file_system_with_units_is_still_read_as_one(tmp_path):
     assert scan_one(tmp_path)["id"].startswith("folder/")
 
 
+@pytest.mark.parametrize("place", ["llama-server", "usr/lib/systemd/system", "app"])
+def test_a_folder_of_definitions_is_not_taken_for_software_by_a_name(tmp_path, place):
+    write_manifests(tmp_path / place / "a.yaml", deployment())
+    assert scan_one(tmp_path)["name"] == "inference/chat"
+
+
+def test_joined_files_keep_their_marks_and_namesakes_their_own_ids(tmp_path):
+    (tmp_path / "a.yaml").write_bytes(
+        b"---\n".join(
+            [
+                SAVED["CRLF and a mark"](SAMPLES["kubernetes"].replace("a\n", f"a\n# {n}\n", 1))
+                for n in "12"
+            ]
+        )
+    )
+    ids = [each["id"] for each in scan_report(tmp_path / "a.yaml")["deployments"]]
+    assert ids == ["manifest/default/Pod/a/a", "manifest/default/Pod/a/a#2"]
+
+
+def test_a_repeated_key_is_pointed_out(tmp_path):
+    (tmp_path / "a.yaml").write_text(SAMPLES["kubernetes"] + "    args: [--port=1]\n")
+    assert "a.yaml:16: a key is repeated" in scan_report(tmp_path / "a.yaml")["warnings"][0]
+
+
+def test_json_with_an_emoji_keeps_its_lines(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps(deployment(args=["/\N{LLAMA}"]), indent=1))
+    found = scan_one(tmp_path / "a.json")
+    assert (found["model"]["name"], found["places"]["image"]["line"]) == ("/\N{LLAMA}", 20)
+
+
+def test_no_servers_is_not_claimed_of_what_was_skipped(tmp_path):
+    write_manifests(tmp_path / "proxy.yaml", deployment(image="nginx"))
+    (tmp_path / "chat.yaml").write_text("kind: [")
+    assert "as far as it could be read" in scan_report(tmp_path)["warnings"][0]
+
+
 def test_images_and_definitions_mix_in_one_scan(tmp_path):
     manifest = write_manifests(tmp_path / "a.yaml", deployment())
     report = scan_report(manifest, vllm_image(tmp_path / "i"), "--env", "A=1")
@@ -153,6 +191,8 @@ def test_images_and_definitions_mix_in_one_scan(tmp_path):
         (BOMB, "expands past"),
         ("kind: Pod\nspec: " + "[" * 100_000, "nest"),
         ('{"kind": "Pod", "spec": ' + "[" * 100_000 + "]" * 100_000 + "}", "nest"),
+        ('{"kind": "Pod"}\n{"kind": "Pod", "a": ' + "[" * 900 + "]" * 900 + "}", "not valid YAML"),
+        (SAMPLES["kubernetes"] * 2, "line 18: 'metadata' appears twice"),
         ("kind: Pod\na: &a [*a]\n", "expands past"),
         ("kind: Pod\na: *absent\n", "alias has no anchor"),
         ("replicas: 2\n", "no image and no definition"),

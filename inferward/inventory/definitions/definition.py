@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from inferward.domain.errors import BadInputError
+from inferward.domain.origin import Place
 from inferward.inventory.definitions.documents import load_documents
 
 
@@ -22,7 +23,12 @@ class Definition:
     @property
     def documents(self) -> list[Any]:
         """Its YAML or JSON documents; none where `problem` is set."""
-        return [] if isinstance(self._loaded, str) else self._loaded
+        return [] if isinstance(self._loaded, str) else self._loaded[0]
+
+    @property
+    def repeats(self) -> list[Place]:
+        """Where a key overrides an earlier one of its own mapping."""
+        return [] if isinstance(self._loaded, str) else self._loaded[1]
 
     @property
     def problem(self) -> str | None:
@@ -30,7 +36,7 @@ class Definition:
         return self._loaded if isinstance(self._loaded, str) else None
 
     @cached_property
-    def _loaded(self) -> list[Any] | str:
+    def _loaded(self) -> tuple[list[Any], list[Place]] | str:
         try:
             return load_documents(self.text, self.name)
         except BadInputError as error:

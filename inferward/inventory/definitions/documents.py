@@ -6,17 +6,18 @@ they stand. The accessors also take what `json.loads` gives, and forgive a value
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, ValuesView
 from typing import Any
 
 import yaml
 
 from inferward.domain.errors import BadInputError
 from inferward.domain.origin import Place
-from inferward.domain.safe_yaml import checked_events, tidied
+from inferward.domain.safe_yaml import MAX_DEPTH, checked_events, tidied
 from inferward.inventory.workloads.workload import Excerpt
 
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_SURROGATES = re.compile(r"(?<!\\)\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
 _SWITCHES = {
     **dict.fromkeys(("true", "yes", "on", "y", "1"), True),
     **dict.fromkeys(("false", "no", "off", "n", "0"), False),
@@ -47,14 +48,20 @@ class Items(list[Any]):
     tag: str | None
 
 
-def load_documents(text: str, name: str) -> list[Any]:
-    """The documents that are not empty. Merge keys are applied; an alias shares its anchor."""
+def load_documents(text: str, name: str) -> tuple[list[Any], list[Place]]:
+    """The documents that are not empty, and where a key is repeated with another value.
+
+    Merge keys are applied, and an alias shares its anchor.
+    """
+    repeats: list[Place] = []
+    is_json = bool(re.match(r"\s*[\[{]", text))
+    # JSON writes an emoji as two escapes, which YAML refuses.
+    plain = _SURROGATES.sub(lambda pair: json.loads(f'"{pair[0]}"'), text) if is_json else text
     try:
-        return [each for each in _built(tidied(text), name) if each is not None]
+        return [each for each in _built(tidied(plain), name, repeats) if each is not None], repeats
     except BadInputError:
-        # JSON allows a few things that YAML does not, such as escaped surrogate pairs.
-        if re.match(r"\s*[\[{]", text) and (documents := _json_documents(text)):
-            return documents
+        if is_json and (documents := _json_documents(text)):
+            return documents, []
         raise
 
 
@@ -68,10 +75,14 @@ def _json_documents(text: str) -> list[Any] | None:
             rest = rest[end:].lstrip()
     except (ValueError, RecursionError):
         return None
-    return documents
+    level = documents
+    for _ in range(MAX_DEPTH):
+        held = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [item for each in held if isinstance(each, ValuesView | list) for item in each]
+    return None if level else documents
 
 
-def _built(text: str, name: str) -> Iterator[Any]:
+def _built(text: str, name: str, repeats: list[Place]) -> Iterator[Any]:
     lines = text.split("\n")
     anchors: dict[str | None, Any] = {}
     #: The open collections, each with the values read into it so far.
@@ -93,7 +104,7 @@ def _built(text: str, name: str) -> Iterator[Any]:
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
             closed, content = opened.pop()
             if isinstance(closed, Table):
-                _fill(closed, content)
+                _fill(closed, content, repeats, is_document=not opened)
             value = closed  # type: ignore[assignment]
         elif kind is yaml.AliasEvent:
             if event.anchor not in anchors:
@@ -108,12 +119,19 @@ def _built(text: str, name: str) -> Iterator[Any]:
             yield value
 
 
-def _fill(filled: Table, content: list[Any]) -> None:
+def _fill(filled: Table, content: list[Any], repeats: list[Place], *, is_document: bool) -> None:
     merged = []
     for key, value in zip(content[::2], content[1::2], strict=True):
         if key == "<<":
             merged += value if isinstance(value, list) else [value]
-        elif isinstance(key, str):
+        elif isinstance(key, Scalar):
+            if key in filled and is_document and key in ("metadata", "spec", "services"):
+                raise BadInputError(
+                    f"{key.file}:{key.line}: '{key}' appears twice; "
+                    "where files were joined, put a line of --- between them"
+                )
+            if filled.get(key, value) != value:
+                repeats.append(Place(key.file, key.line))
             filled[key] = value
         elif isinstance(key, dict) and value is None:
             # A template's `{{.Name}}` that stands alone reads as a mapping inside a key.

@@ -26,6 +26,7 @@ _IS_MEANT_AS_YAML = re.compile(
     r"""^[ \t{,-]*["']?(apiVersion|services|HostConfig)["']?[ \t]*:|"(apiVersion|HostConfig)":""",
     re.MULTILINE,
 )
+_MAX_REPEATS = 10
 _UNKNOWN = (
     "it is no image and no definition: expected an image archive, Kubernetes objects, a Compose "
     "file, a systemd unit or Quadlet, the output of `docker inspect`, or a `docker run` command"
@@ -65,4 +66,9 @@ def read_definitions(files: Iterable[tuple[Definition, Format]], discovery: Disc
     found = Found()
     for reader, own in by_format.items():
         found.add(reader.read(own, discovery))
+        places = [place for file in own if reader in _YAML_FORMATS for place in file.repeats]
+        found.warnings += [
+            f"{place}: a key is repeated, and its last value was read."
+            for place in places[:_MAX_REPEATS]
+        ]
     return found

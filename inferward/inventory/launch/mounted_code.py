@@ -12,7 +12,7 @@ from inferward.inventory.launch.shell.state import State
 #: Python runs these as it starts, and the record tells the version.
 _STEERS_IMPORTS = re.compile(r".*\.pth|(site|user)customize(\.py)?")
 #: Tuning tables and templates are mounted into an engine's package, and are no code.
-_DATA = re.compile(r"\.(json|jinja|ya?ml|txt)$|/configs$")
+_DATA = re.compile(r"\.(json|jinja|ya?ml|txt)$|/(fused_moe|quantization/utils|ops)/configs$")
 _HOME = re.compile(r"/(root|home(/[^/]+)?)(/\.local(/lib(/.*)?)?)?")
 #: The machine's GPU driver is mounted onto PATH and LD_LIBRARY_PATH.
 _DRIVER = re.compile(r"/(nvidia|cuda|rocm|amdgpu|[aA]scend|habanalabs|wsl)\b")

@@ -25,7 +25,8 @@ _SHAPES = re.compile(
     r"|\b(?:[Bb]earer|Basic|Token) (?P<header>[\w.~+/=-]{8,})"
     r"|(?P<token>\b(?:hf_[A-Za-z0-9]{20,}|(?:sk|nvapi|glpat|xox[a-z])-[\w-]{16,}"
     r"|gh[a-z]_\w{20,}|github_pat_\w{20,}|A[KS]IA[A-Z0-9]{16}|eyJ[\w-]{8,999}\.[\w.-]+))"
-    r"|(?:hooks\.slack\.com/|/api/webhooks/|[?&]code=|(?<!\S)-u \w{1,99}:)(?P<tail>\S+)"
+    r"|(?:hooks\.slack\.com/|/api/webhooks/|[?&]code="
+    r"|(?<!\S)(?:-u |--user[ =])\w{1,99}:(?!\d+(?!\S)))(?P<tail>\S+)"
     r"|(?P<pem>-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*)"
 )
 #: `--name value`, `"--name", "value"`, `NAME=value` and `"name": "value"` inside a longer text.

@@ -78,7 +78,7 @@ def test_secret_in_the_image_is_written_nowhere(tmp_path):
     options = {"Entrypoint": ["/start.sh"], "Env": [f"VLLM_API_KEY={SECRET}7"]}
     written = everything_written(vllm_image(tmp_path, "0.31.0", files, **options), "--")
     assert SECRET not in written
-    assert '"api-key": [\n' in written
+    assert '"api-key": ["<redacted>"' in written
 
 
 def test_report_shows_that_a_secret_is_set(tmp_path):

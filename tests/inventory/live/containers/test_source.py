@@ -16,6 +16,7 @@ from inferward.inventory.live import containers
 from inferward.inventory.live.containers.api import Api
 from inferward.inventory.workloads.discovery import Discovery
 from inferward.settings import Settings
+from tests.support.chat_deployment import deployment, write_manifests
 from tests.support.command import inferward, scan_one, scan_report, verdict, versions
 from tests.support.images import SITE, package, vllm, vllm_image
 from tests.support.podman import podman_service
@@ -125,6 +126,19 @@ def test_the_image_that_it_runs_is_read_after_the_tag_has_moved(podman, tmp_path
     assert (versions(new, "vllm"), verdict(new, SHM)) == (["0.33.0"], None)
     assert old["image"]["reference"] == before["reference"] == image
     assert old["image"]["digest"] != new["image"]["digest"]
+
+
+def test_two_targets_for_one_engine_list_a_container_once(podman):
+    podman.run("create", "--name=one", IMAGE, *RISKY)
+    assert scan_one("docker://", "podman://")["name"] == "one"
+
+
+def test_a_manifests_image_that_only_the_engine_has_is_said_to_be_local(podman, tmp_path):
+    podman.run("tag", IMAGE, local := "registry.test/chat:1")
+    report = scan_report(write_manifests(tmp_path / "a.yaml", deployment(image=local)))
+    podman.run("untag", IMAGE, local)
+    assert versions(report["deployments"][0], "vllm") == ["0.31.0"]
+    assert "read from this machine's engine" in report["warnings"][0]
 
 
 def test_podman_is_asked_at_its_own_address_for_the_image_too(podman, monkeypatch, tmp_path):
