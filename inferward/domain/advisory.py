@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+from functools import cached_property
 
 from packaging.version import Version
 
@@ -18,7 +19,7 @@ class Severity(StrEnum):
     LOW = "low"
     UNRATED = "unrated"
 
-    @property
+    @cached_property
     def rank(self) -> int:
         """The worst is 0. An unrated advisory counts as high."""
         return list(Severity).index(Severity.HIGH if self is Severity.UNRATED else self)

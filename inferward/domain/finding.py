@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 from inferward.domain.advisory import Advisory
 from inferward.domain.component import Component
@@ -17,7 +18,7 @@ class Verdict(StrEnum):
     MITIGATED = "mitigated"
     NOT_EXPOSED = "not_exposed"
 
-    @property
+    @cached_property
     def rank(self) -> int:
         return list(Verdict).index(self)
 

@@ -39,6 +39,11 @@ def has_changes_of(version: Version, release: Version) -> bool | None:
     return False
 
 
+@lru_cache(maxsize=8192)
+def _first_build_of(release: Version) -> Version:
+    return Version(f"{release.base_version}.dev0")
+
+
 @dataclass(frozen=True)
 class Range:
     """From `introduced` to before `fixed`, or through `last_affected`. Each end is optional."""
@@ -52,7 +57,7 @@ class Range:
         if (fixed is not None and version >= fixed) or self.is_past_last_affected(product, version):
             return False
         introduced = parse_version(product, self.introduced)
-        if introduced is None or version >= Version(f"{introduced.base_version}.dev0"):
+        if introduced is None or version >= _first_build_of(introduced):
             return True
         return has_changes_of(version, introduced)
 

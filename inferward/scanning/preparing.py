@@ -43,6 +43,7 @@ def _completed(workload: Workload, given: Invocation) -> Invocation:
         own,
         env={**own.env, **given.env},
         secrets=Redactor([{"": [*assigned]}]).known,
+        is_observed=bool(workload.origin.instances),
         may_differ=own.may_differ or next(_filled_in(own, given), None),
     )
 

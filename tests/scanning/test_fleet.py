@@ -55,6 +55,11 @@ def scan(tmp_path):
         ("vllm", {"image": "acme/a", "command": ["su", "app", "-c", "vllm serve m"]}),
         ("vllm", {"command": ["/opt/start.sh"]}),
         ("vllm", {"args": ["/models/test"]}),
+        ("vllm", sh("python3 -c 'from ours.llm import start; start()'")),
+        ("vllm", sh("python3 -c 'import os, ours as o; o.start()'")),
+        ("vllm", sh("python3 -c 'import subprocess; subprocess.run(input())'")),
+        ("vllm", sh("find /models -exec vllm serve {} +")),
+        ("vllm", {"command": ["bash", "/s/ray_init.sh"], **mounting("/s")}),
         ("vllm", {"command": ["ray", "start", "--head", "--block"]}),
         ("vllm", sh("python3 -c 'from vllm import LLM'")),
         ("llama.cpp", {"image": "acme/a", "args": ["-m", "/m/a.gguf"]}),
@@ -99,7 +104,12 @@ def test_what_is_not_listed_is_accounted_for(scan):
 
 @pytest.mark.parametrize(
     ("command", "is_unsure"),
-    [("/usr/sbin/sshd -D", False), ("/usr/bin/python3 /srv/a.py", True), ("/opt/a/run", True)],
+    [
+        ("/usr/sbin/sshd -D", False),
+        ("/usr/bin/python3 /srv/a.py", True),
+        ("/opt/a/run", True),
+        ("/usr/bin/make run", True),
+    ],
 )
 def test_a_unit_is_doubted_unless_it_runs_one_of_the_systems_programs(tmp_path, command, is_unsure):
     (tmp_path / "a.service").write_text(f"[Service]\nExecStart={command}\n")
@@ -153,6 +163,29 @@ def test_a_digest_is_also_looked_for_in_the_repository_that_the_pod_names(scan, 
     digest = json.loads((layout / "index.json").read_text())["manifests"][0]["digest"]
     pod = running_pod("a", image=image, image_id=f"mirror.test/chat@{digest}")
     assert versions(scan(pod)["deployments"][0], "vllm") == ["0.31.0"]
+
+
+def test_a_variable_that_nothing_sets_is_empty_only_in_a_running_pod(scan, tmp_path):
+    launch, options = (
+        sh(f"vllm serve {' '.join(RISKY)} $EXTRA"),
+        ("--image", vllm_image(tmp_path / "i")),
+    )
+    found = scan(running_pod("a", **launch), deployment(**launch), options=options)["deployments"]
+    assert [verdict(each, SHM) for each in found] == ["exposed", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("terms", "platform"), [(["arm64"], "linux/arm64"), (["arm64", "amd64"], None)]
+)
+def test_a_required_affinity_names_the_platform(scan, terms, platform):
+    each = [
+        {"matchExpressions": [{"key": "kubernetes.io/arch", "operator": "In", "values": [t]}]}
+        for t in terms
+    ]
+    chat = deployment()
+    required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": each}}
+    chat["spec"]["template"]["spec"]["affinity"] = {"nodeAffinity": required}
+    assert scan(chat)["deployments"][0]["image"]["platform"] == platform
 
 
 def test_an_image_is_read_once_for_all_its_launches(scan, pushed, registry, tmp_path):

@@ -155,6 +155,8 @@ def items(value: object, *keys: str) -> Sequence[Any]:
 def text(value: object, *keys: str) -> str | None:
     """A scalar as plain text."""
     value = at(value, *keys)
+    if value is None or type(value) is str:
+        return value
     if isinstance(value, bool):
         return str(value).lower()
     return str(value) if isinstance(value, str | int | float) else None

@@ -1,5 +1,6 @@
 """An image's merged file system: its names, the facts in its files, and a few files' content."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -11,6 +12,7 @@ from inferward.domain.missing import Missing
 from inferward.inventory.images import limits
 from inferward.inventory.images.layer import LayerIndex, Request
 from inferward.inventory.images.readers import Fact, Reader
+from inferward.inventory.images.tar import normalised
 from inferward.inventory.images.tree import File, Tree
 
 #: Reads one layer again, by its position. Missing where its stream is gone (standard input).
@@ -31,6 +33,7 @@ class FileSystem:
         self._layers = layers
         self._reread = reread
         self._tree = Tree()
+        self._resolved: dict[str, str] = {}
         self._found: dict[str, list[str]] = {}
         for position, layer in enumerate(layers):
             self._tree.apply(position, layer.index.entries)
@@ -48,6 +51,16 @@ class FileSystem:
     def real_path(self, path: str) -> str | None:
         found = self._tree.look_up(path)
         return found[0] if found else None
+
+    def resolved(self, path: str) -> str:
+        """With links followed, as far as the path exists."""
+        if path not in self._resolved:
+            folder, rest = normalised(path), ""
+            while (real := self.real_path(folder)) is None:
+                folder, name = posixpath.split(folder)
+                rest = f"/{name}{rest}"
+            self._resolved[path] = normalised(real + rest)
+        return self._resolved[path]
 
     def link_target(self, path: str) -> str | None:
         found = self._tree.look_up(path, follow=False)

@@ -40,14 +40,15 @@ class Tree:
             if not name or name.startswith(_WHITEOUT):
                 continue
             if (folder := folders.get(parent)) is None:
-                folder = folders[parent] = self._make_folder(parent)
+                folder = folders[parent] = self._folder_at(parent, folders)
             # Replacing a link or a folder changes where known paths lead.
             if name in folder and not isinstance(
                 folder[name], dict if kind == tar.FOLDER else File
             ):
                 folders.clear()
             if isinstance(detail, int):
-                folder[name] = File(layer, number, detail)
+                # Twice as fast as the class's own constructor.
+                folder[name] = tuple.__new__(File, (layer, number, detail))
             elif kind == tar.FOLDER:
                 folders[path] = _ensure_folder(folder, name)
             elif kind == tar.SYMLINK:
@@ -88,8 +89,16 @@ class Tree:
         elif name.startswith(_WHITEOUT):
             folder.pop(name.removeprefix(_WHITEOUT), None)
 
-    def _make_folder(self, path: str) -> Folder:
+    def _folder_at(self, path: str, known: dict[str, Folder]) -> Folder:
+        """It is made where no entry lists it."""
+        above, _, name = path.rpartition("/")
+        if name and (parent := known.get(above)) is not None and name not in parent:
+            self._implied += 1
+            limits.check_entries(self._implied)
+            return _ensure_folder(parent, name)
         found = self._descend(path, follow=True, create=True)
+        if above not in known and (holder := self.look_up(above)) and isinstance(holder[1], dict):
+            known[above] = holder[1]
         # Under a loop of links, no runtime could write or reach the entry.
         return found[1] if found and isinstance(found[1], dict) else {}
 

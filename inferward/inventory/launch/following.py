@@ -233,7 +233,8 @@ class Follower:
         path = state.absolute(script.known) if script.known else None
         mounted = self._files.content(path) if path and self._files.volume_at(path) else None
         why = why or (mounted if isinstance(mounted, Missing) else commands.absent_script(script))
-        if no_servers.is_known_script(script.word.text):
+        # One on a volume is the team's own, whatever it is called.
+        if mounted is None and no_servers.is_known_script(script.word.text):
             return [_ran(state.replacing("*", why).touching("*"))]
         self.unread_arguments.append((tuple(arguments), state))
         return self._unreadable(why, state)

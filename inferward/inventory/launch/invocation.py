@@ -57,6 +57,8 @@ class Invocation:
     replaced: Mapping[str, Missing] = field(default_factory=dict)
     #: Values that are secret where they came from, whatever they are called here.
     secrets: tuple[str, ...] = field(default=(), repr=False)
+    #: Whether it was seen in a pod, a container or a process, where nothing is left to fill in.
+    is_observed: bool = False
     #: False for an image given alone, whose defaults say nothing about how it is run.
     is_launch: bool = True
 
@@ -71,4 +73,4 @@ class Invocation:
         mappings = (tuple(self.env.items()), tuple(self.replaced.items()))
         command = (self.entrypoint, self.arguments, self.working_dir, self.is_launch)
         doubts = (self.open_variables, self.open_flags, self.may_differ)
-        return (*command, *mappings, *doubts, self.volumes, self.secrets)
+        return (*command, *mappings, *doubts, self.volumes, self.secrets, self.is_observed)

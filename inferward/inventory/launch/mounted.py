@@ -1,6 +1,5 @@
 """An image's files as its container sees them, with volumes mounted over them."""
 
-import posixpath
 from collections.abc import Iterable, Sequence
 
 from inferward.domain.missing import Missing
@@ -24,7 +23,7 @@ class Mounted(FileSystem):
         self.image = image
         self.knows_mounts = volumes is not None
         #: By the real paths of their targets.
-        self.volumes = {self._resolved(each.mount.target): each for each in volumes or ()}
+        self.volumes = {self.image.resolved(each.mount.target): each for each in volumes or ()}
         #: What was asked of the volumes, by path. It may hold secrets.
         self.asked: dict[str, bytes | Missing | None] = {}
 
@@ -36,14 +35,14 @@ class Mounted(FileSystem):
 
     def volume_at(self, path: str) -> tuple[Volume, str] | None:
         """The volume that holds this path, and the path below its mount."""
-        for place in (normalised(path), self._resolved(path)) if self.volumes else ():
+        for place in (normalised(path), self.image.resolved(path)) if self.volumes else ():
             if target := max((t for t in self.volumes if is_within(place, t)), key=len, default=""):
                 return self.volumes[target], place[len(target) :].lstrip("/")
         return None
 
     def mounts_in(self, folder: str) -> list[str]:
         """The targets at or below this path, but for those of volumes that start empty."""
-        folder = self._resolved(folder)
+        folder = self.image.resolved(folder)
         return [t for t, v in self.volumes.items() if is_within(t, folder) and v.files != EMPTY]
 
     def may_be_mounted(self, path: str) -> bool:
@@ -92,16 +91,8 @@ class Mounted(FileSystem):
         }
 
     def _mounted_names(self, folder: str) -> set[str]:
-        prefix = self._resolved(folder).rstrip("/") + "/"
+        prefix = self.image.resolved(folder).rstrip("/") + "/"
         return {t[len(prefix) :].partition("/")[0] for t in self.volumes if t.startswith(prefix)}
-
-    def _resolved(self, path: str) -> str:
-        """With the image's links followed, as far as the image has the path."""
-        folder, rest = normalised(path), ""
-        while (real := self.image.real_path(folder)) is None:
-            folder, name = posixpath.split(folder)
-            rest = f"/{name}{rest}"
-        return normalised(real + rest)
 
 
 def _unseen(path: str, volume: Volume) -> Missing:

@@ -2,8 +2,10 @@
 
 import posixpath
 import re
+import sys
 from collections.abc import Sequence
 
+from inferward.inventory.launch.programs import holds_server_command
 from inferward.inventory.launch.shell.state import Field
 
 _PROGRAMS = frozenset(
@@ -33,9 +35,14 @@ _MODULES = re.compile(
 _SCRIPTS = re.compile(
     r"(multi-node-serving|ray_init)\.sh|(benchmark_\w+|fill_template|prisma_migration)\.py"
 )
-_MAY_SERVE = re.compile(
-    r"vllm|sglang|llama_cpp|litellm|\bray\b|serve|uvicorn|runpy|import_module|__import__"
-    r"|\bexec|\beval\b|\bsystem\b|spawn|[pP]open|\bmain\b|\bapp\b"
+_RUNS_OTHER_CODE = re.compile(
+    r"runpy|importlib|__import__|subprocess|\bexec|\beval\b|\bsystem\b|spawn|popen"
+)
+_IMPORTED = re.compile(r"\bfrom\s+([\w.]+)\s+import\b[^;\n]*|\bimport\s+([^;\n]+)")
+#: Beside the standard library, what downloads and checks are written with.
+_LIBRARIES = frozenset(
+    "huggingface_hub modelscope transformers sentence_transformers torch requests httpx boto3 "
+    "yaml tqdm".split()
 )
 _IN_STRING = re.compile(r"""(?:[^'"]|'[^']*+'|"[^"]*+")*+(?:'[^']*|"[^"]*)""")
 
@@ -45,17 +52,24 @@ def starts_no_server(name: str, arguments: Sequence[Field]) -> bool:
     # A Ray head can be handed a server at any time, through Ray's own API.
     if name == "ray" and "--head" in words:
         return False
-    return name in _PROGRAMS or bool(words and words[0] in _SUBCOMMANDS.get(name, ()))
+    if name in _PROGRAMS:
+        # Some of them can run a command, as `find -exec` does.
+        return not holds_server_command(" ".join(words))
+    return bool(words and words[0] in _SUBCOMMANDS.get(name, ()))
 
 
 def is_plain_python(module: str | None, code: str | None, arguments: Sequence[Field]) -> bool:
-    """A known module, or inline code with no sign of serving, such as a model's download."""
+    """A known module, or inline code that imports only plain libraries, as a download does."""
     # Dynamo's front end can be told to run an engine's own code on each request.
     if module == "dynamo.frontend" and any("processor" in each.word.text for each in arguments):
         return False
     if module:
         return bool(_MODULES.fullmatch(module))
-    return code is not None and not _MAY_SERVE.search(code)
+    if code is None or _RUNS_OTHER_CODE.search(code):
+        return False
+    listed = (each for found in _IMPORTED.findall(code) for each in "".join(found).split(","))
+    packages = {re.split(r"[.\s]", each.strip())[0] for each in listed}
+    return packages <= _LIBRARIES | sys.stdlib_module_names
 
 
 def code_around_strings(given: Sequence[Field]) -> str | None:

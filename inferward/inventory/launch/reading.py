@@ -71,7 +71,9 @@ def read_servers(
         replaced = (
             dict(package_mounts(engine, files) if engine and files.volumes else ()) | replaced
         )
-        launch = Launch.unknown(why, settling.environment_of(state).values)
+        # Most of a fleet's containers are no servers, and their variables are never shown.
+        may_be_shown = engine or replaced or starts or not files.knows_mounts
+        launch = Launch.unknown(why, settling.environment_of(state).values if may_be_shown else {})
         return Server(known, launch, Process(replaced=replaced), is_idle=why is _NO_SERVER)
 
     # A path that ends well without a known server may have run one that is not known.
@@ -103,6 +105,7 @@ def _initial_state(config: ImageConfig, invocation: Invocation) -> State:
         folder=State.initial({}, config.working_dir).absolute(state.folder or "/"),
         open_variables=why,
         keeps_imports=True,
+        knows_unset=invocation.is_observed,
         replaced=invocation.replaced,
     )
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from inferward.domain.launch import REDACTED, Options, Value
 from inferward.domain.missing import Missing
@@ -37,26 +38,37 @@ _NAME_BEFORE_VALUE = re.compile(
 #: Where a value ends cannot be known, so it is taken to run to the next flag or closing quote.
 _VALUE = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'|\[[^]]*\]?|\{[^}]*\}?|\S+""")
 _VALUES = re.compile(r""""[^"]*"|'[^']*'|\S+(\s+[^\s-]\S*)*""")
+#: Shorter than any token, and with no room for a name beside a value. Most texts are such.
+_TOO_PLAIN = re.compile(r"[\w-]{0,18}")
 #: Shorter secrets are removed only as whole values, or they would blot out ordinary words.
 _MIN_RECURRING = 6
 _MAX_KNOWN = 2000
 
 
 def is_secret_name(name: str, value: Value = "") -> bool:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower()
+    by_name = _names_secret(name[:200])
+    if by_name is False or isinstance(value, bool | None):
+        return False
+    return by_name or not re.fullmatch(r"[\d.]{1,8}|true|false", str(value).lower())
+
+
+@lru_cache(maxsize=4096)
+def _names_secret(name: str) -> bool | None:
+    """None where a word inside the name fits, so that it is a secret unless it is a number."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
     words = re.findall(r"[a-z0-9]+", _SPELLINGS.sub("token", spaced))
     # The shell's working folder is no password.
-    if (
-        name == "PWD"
-        or not words
-        or words[-1] in _HARMLESS_ENDING
-        or isinstance(value, bool | None)
-    ):
+    if name == "PWD" or not words or words[-1] in _HARMLESS_ENDING:
         return False
     if _SECRET_WORD.fullmatch(words[-1]):
         return not ("disable" in words or words[-2:] == ["allowed", "headers"])
-    is_number = re.fullmatch(r"[\d.]{1,8}|true|false", str(value).lower())
-    return not is_number and any(map(_SECRET_WORD.fullmatch, words))
+    return None if any(map(_SECRET_WORD.fullmatch, words)) else False
+
+
+@lru_cache(maxsize=4096)
+def _may_show_secret(text: str) -> bool:
+    """A fleet repeats the same few texts."""
+    return bool(_NAME_BEFORE_VALUE.search(text) or _SHAPES.search(text))
 
 
 class Redactor:
@@ -100,7 +112,8 @@ class Redactor:
     def text(self, text: str) -> str:
         if text in self._known and not re.fullmatch(r"\d{1,5}|true|false", text.lower()):
             return REDACTED
-        text = self._without_named(_SHAPES.sub(self._shape, text))
+        if not _TOO_PLAIN.fullmatch(text) and _may_show_secret(text):
+            text = self._without_named(_SHAPES.sub(self._shape, text))
         recurring = [s for s in self._known if len(s) >= _MIN_RECURRING and s in text]
         for secret in sorted(recurring, key=len, reverse=True):
             text = text.replace(secret, REDACTED)

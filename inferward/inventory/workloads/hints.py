@@ -62,6 +62,8 @@ _PLAIN_TAGS = re.compile(r"ghcr\.io/open-webui/open-webui:(main|latest|v?[\d.]+)
 #: The tag of Triton's clients.
 _SDK = "-py3-sdk"
 _MODEL_WORDS = re.compile(r"lama|llm|sglang|\.gguf\b|^--model\b", re.IGNORECASE)
+#: These run whatever a file of the team's own says.
+_RUNNERS = ("make", "just", "supervisord", "tmux", "screen")
 _SYSTEM_FOLDER = re.compile(r"|(/usr)?/(s?bin|lib(exec|64)?(/.*)?)")
 
 
@@ -126,7 +128,9 @@ def is_plain(workload: Workload) -> bool:
         return is_plain_image(workload.image.reference or "") and not workload.surroundings.gpus
     words = _words(workload.invocation)
     folder, _, name = "".join(words[:1]).rpartition("/")
-    is_systems = _SYSTEM_FOLDER.fullmatch(folder) and not is_program_name(name)
+    is_systems = _SYSTEM_FOLDER.fullmatch(folder) and not (
+        is_program_name(name) or name in _RUNNERS
+    )
     return bool(is_systems) and not any(map(_MODEL_WORDS.search, words))
 
 

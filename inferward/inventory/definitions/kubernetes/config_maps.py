@@ -69,4 +69,4 @@ def config_maps_of(pod: Mapping[str, Any]) -> set[str]:
     for volume in items(spec, "volumes"):
         sources = (volume, *items(volume, "projected", "sources"))
         references += [at(each, "configMap") for each in sources]
-    return {name for each in references if (name := text(each, "name"))}
+    return {name for each in filter(None, references) if (name := text(each, "name"))}

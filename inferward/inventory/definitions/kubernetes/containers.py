@@ -15,10 +15,9 @@ from inferward.inventory.definitions.kubernetes.expansion import (
     scalar_text,
 )
 from inferward.inventory.definitions.kubernetes.hooks import replaced_by_hook
-from inferward.inventory.definitions.kubernetes.images import image_of, platform_of
+from inferward.inventory.definitions.kubernetes.images import image_of, platform_of, required_labels
 from inferward.inventory.definitions.kubernetes.owners import Owner
 from inferward.inventory.definitions.kubernetes.references import References
-from inferward.inventory.definitions.kubernetes.resources import texts
 from inferward.inventory.definitions.kubernetes.settings import settings_of
 from inferward.inventory.definitions.kubernetes.template import (
     Container,
@@ -70,7 +69,7 @@ def workloads_of_container(
         volumes=volumes.all,
         replaced=replaced,
     )
-    platform = status.platform or platform_of(texts(template.spec, "nodeSelector"))
+    platform = status.platform or platform_of(required_labels(template.spec))
     image = image_of(template, container, status.image_id, platform)
     if not template.is_admitted:
         invocation = before_admission(invocation, template, image.reference)

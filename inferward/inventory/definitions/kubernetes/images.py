@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping
 
 from inferward.domain.missing import Missing
-from inferward.inventory.definitions.documents import text
+from inferward.inventory.definitions.documents import items, text
 from inferward.inventory.definitions.kubernetes.expansion import (
     RENDER,
     scalar_text,
 )
+from inferward.inventory.definitions.kubernetes.resources import strings, texts
 from inferward.inventory.definitions.kubernetes.template import SCAN_PODS, Container, PodTemplate
 from inferward.inventory.workloads.hints import repository_of
 from inferward.inventory.workloads.workload import ImageChoice
@@ -57,3 +58,17 @@ def platform_of(labels: Mapping[str, str], node_info: object = None) -> str | No
     architecture = text(node_info, "architecture") or architecture
     system = text(node_info, "operatingSystem") or labels.get("kubernetes.io/os") or "linux"
     return f"{system}/{architecture}" if re.fullmatch(r"\w+", architecture or "") else None
+
+
+def required_labels(spec: object) -> dict[str, str]:
+    """What every node that the pod may run on has, by its selector or its affinity."""
+    required = ("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
+    terms = [
+        {
+            (text(each, "key") or "", values[0])
+            for each in items(term, "matchExpressions")
+            if text(each, "operator") == "In" and len(values := strings(each, "values")) == 1
+        }
+        for term in items(spec, *required, "nodeSelectorTerms")
+    ]
+    return {**dict(set.intersection(*terms) if terms else ()), **texts(spec, "nodeSelector")}

@@ -48,20 +48,25 @@ def statuses_of(pod: Resource) -> dict[str, Mapping[str, Any]]:
 
 
 def state_of(pod: Resource, container: str) -> str:
-    return str(next(iter(table(statuses_of(pod), container, "state")), "waiting"))
+    listed = (each for key in _STATUS_LISTS for each in items(pod.body, "status", key))
+    status = next((each for each in listed if at(each, "name") == container), None)
+    return str(next(iter(table(status, "state")), "waiting"))
 
 
 def grouped(pods: Iterable[Resource], references: References) -> Iterable[PodGroup]:
     """A cheap first sorting, so that each group is read once. Equal groups may remain."""
     groups: dict[Hashable, PodGroup] = {}
     changes: dict[Hashable, dict[str, str]] = {}
+    platforms: dict[Hashable, str | None] = {}
     for pod in pods:
         written = _fingerprint(pod)
         scope = (pod.file, pod.namespace, written)
         if scope not in changes:
             maps = (references.first("ConfigMap", name, pod) for name in config_maps_of(pod.body))
             changes[scope] = {each.name: changed_at(each) for each in maps if each}
-        platform = _platform(pod, references)
+        if (node := (pod.file, text(pod.spec, "nodeName"))) not in platforms:
+            platforms[node] = _platform(pod, references)
+        platform = platforms[node]
         running = {
             name: Running(text(status, "imageID"), platform, _changed(status, changes[scope]))
             for name, status in statuses_of(pod).items()

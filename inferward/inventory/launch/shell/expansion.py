@@ -217,7 +217,9 @@ class Expander:
                 yield _Piece(Part(operand, word.missing), quoted=True)
                 return
         elif not (items or many or name.isdigit() or self._unset_is_empty or length):
-            if name not in self.state.variables:
+            # The kubelet adds variables for each Service.
+            is_empty = self.state.knows_unset and not re.search(r"_(PORT|SERVICE_HOST)", name)
+            if name not in self.state.variables and not is_empty:
                 why = Missing(f"the value of ${name}", f"pass it with --env {name}=...")
                 items = (unresolved(f"${name}", why),)
         elif length or operator[-1:] not in ("", "?"):

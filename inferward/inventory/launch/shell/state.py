@@ -95,6 +95,8 @@ class State:
     open_variables: Missing | None = None
     #: Whether those are only the runner's, which are not taken to move Python's import path.
     keeps_imports: bool = False
+    #: Whether a variable that nothing sets is surely empty, and was not merely left out.
+    knows_unset: bool = False
     #: Patterns of the paths that may have been written since the container started.
     #: `*` stands for one that is wholly unresolved.
     touched: frozenset[str] = frozenset()
