@@ -1,6 +1,7 @@
 """Conditions in words."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from inferward.domain import condition as c
 from inferward.domain.component import title
@@ -59,6 +60,7 @@ def _bracketed(condition: c.Condition, holds: bool) -> str:
     return f"({text})" if isinstance(inner, c.AllOf | c.AnyOf) else text
 
 
+@lru_cache(maxsize=2048)
 def _setting(setting: c.Setting, holds: bool) -> str:
     subject = {
         c.Source.FLAG: "--{}",

@@ -50,6 +50,8 @@ def _try(remedy: Remedy, deployment: Deployment, findings: list[Finding]) -> Lau
     flags = _changed(launch.flags, remedy.drop_flags, remedy.set_flags)
     env = _changed(launch.env, remedy.drop_env, remedy.set_env)
     changed = replace(deployment, launch=replace(launch, flags=flags, env=env))
+    if changed.launch == launch:
+        return None
     after = {f.advisory.id: f.verdict for f in find(changed, (f.advisory for f in findings))}
     moves = [(f.advisory.id, f.verdict, after[f.advisory.id]) for f in findings]
     closes = tuple(name for name, old, new in moves if old.is_open and not new.is_open)

@@ -1,8 +1,10 @@
 """GET requests to an API server, as plain JSON: retried, paged, and with renewed credentials."""
 
 import json
+import re
 import time
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
 from typing import Any, TypeAlias
 from urllib.parse import urlencode
@@ -24,6 +26,8 @@ PAGE = 500
 TIMEOUT = urllib3.Timeout(connect=10, read=70)
 _ATTEMPTS = 6
 RETRIED = frozenset({429, 500, 502, 503, 504})
+#: For built-in kinds, a list's own metadata comes before its items.
+_CONTINUE = re.compile(rb'\{[^{]*"metadata":\{[^{}]*"continue":"([\w=+/-]+)"')
 _WHOLE = "application/json"
 _METADATA = f"{_WHOLE};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{_WHOLE}"
 
@@ -51,11 +55,20 @@ class Api:
     def get(
         self, path: str, query: Mapping[str, Any] | None = None, accept: str = _WHOLE
     ) -> Object:
+        return self._document(self._reply(path, query, accept))
+
+    def _reply(
+        self, path: str, query: Mapping[str, Any] | None, accept: str
+    ) -> urllib3.BaseHTTPResponse:
         address = f"{path}?{urlencode(query)}" if query else path
         used = self.connection
         reply = self._send(used, address, accept)
         if reply.status == 401 and self._renewed(used):
             reply = self._send(self.connection, address, accept)
+        self._accepted = self._accepted or reply.status == 200
+        return reply
+
+    def _document(self, reply: urllib3.BaseHTTPResponse) -> Object:
         try:
             document = json.loads(reply.data)
         except (ValueError, RecursionError):
@@ -64,7 +77,6 @@ class Api:
             raise StatusError(reply.status, self._refusal(reply.status, table(document)))
         if not isinstance(document, dict):
             raise self._no_api_server()
-        self._accepted = True
         return document
 
     def listing(self, path: str, query: Mapping[str, str], metadata: bool) -> list[Object]:
@@ -89,15 +101,26 @@ class Api:
         return [_lightened(each) for each in listed or ()]
 
     def _pages(self, path: str, query: Mapping[str, str], accept: str) -> list[Object]:
+        """The server prepares the next page while this one is decoded."""
         found: list[Object] = []
-        while True:
-            page = self.get(path, query, accept)
-            found += self._items(page)
-            if not (token := table(page.get("metadata")).get("continue")):
-                return found
-            if token == query.get("continue"):
-                raise self._no_api_server()
-            query = {**query, "continue": token}
+        reply = self._reply(path, query, accept)
+        with ThreadPoolExecutor(1) as pool:
+            while True:
+                early = _CONTINUE.match(reply.data)
+                onward = {**query, "continue": early[1].decode()} if early else None
+                coming = pool.submit(self._reply, path, onward, accept) if onward else None
+                page = self._document(reply)
+                found += self._items(page)
+                if not (token := table(page.get("metadata")).get("continue")):
+                    return found
+                if token == query.get("continue"):
+                    raise self._no_api_server()
+                query = {**query, "continue": token}
+                reply = (
+                    coming.result()
+                    if coming and query == onward
+                    else self._reply(path, query, accept)
+                )
 
     def _renewed(self, used: Connection) -> bool:
         """Credentials that have worked may have expired. Others are not asked for twice."""
