@@ -79,6 +79,7 @@ def _translated(name: str) -> Iterator[None]:
         yield
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise BadInputError(f"{name}{line}: not valid YAML: {error.problem}") from None
+        hint = ", such as a tab or a backtick" * ("cannot start any token" in str(error.problem))
+        raise BadInputError(f"{name}{line}: not valid YAML: {error.problem}{hint}") from None
     except (yaml.YAMLError, UnicodeError):
         raise BadInputError(f"{name}: not valid YAML: it holds control characters") from None

@@ -195,6 +195,7 @@ def test_images_and_definitions_mix_in_one_scan(tmp_path):
         (SAMPLES["kubernetes"] * 2, "line 18: 'metadata' appears twice"),
         ("kind: Pod\na: &a [*a]\n", "expands past"),
         ("kind: Pod\na: *absent\n", "alias has no anchor"),
+        ("kind: Pod\nspec:\n\tcontainers: []\n", "such as a tab"),
         ("replicas: 2\n", "no image and no definition"),
         ("server { listen 80; }\n", "no image and no definition"),
         ("\n", "it is empty"),
