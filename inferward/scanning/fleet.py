@@ -116,11 +116,14 @@ def sort_out(workload: Workload, contents: Contents) -> tuple[list[Reading], Pas
     # LiteLLM is a library of many applications, and a server only where it is started as one.
     held = None if contents.engine == "litellm" else contents.engine
     engine = held or hinted or next((e for e in ENGINES if e in server.process.replaced), None)
-    # Behind an entry point that was not seen, the arguments may mean anything.
-    is_seen = contents.is_read or workload.invocation.entrypoint is not None or bool(engine)
+    # An entry point that was not seen may start a server whatever its arguments are.
+    is_seen = contents.is_read or workload.invocation.entrypoint is not None
+    if server.is_idle and engine:
+        given = "command starts" if is_seen else "arguments start"
+        reason = f"The image is for {title(engine)}, but the {given} no server."
+        return [], PassedOver(workload.id, image, reason, is_sure=is_seen)
     if server.is_idle and is_seen:
-        reason = f"Its image is for {title(engine or '')}, but its command starts no server."
-        return [], PassedOver(workload.id, image, reason, is_sure=True) if engine else None
+        return [], None
     if engine:
         return [contents.as_engine(rest, engine)], None
     if contents.is_read:

@@ -188,6 +188,13 @@ def test_a_required_affinity_names_the_platform(scan, terms, platform):
     assert scan(chat)["deployments"][0]["image"]["platform"] == platform
 
 
+def test_idle_arguments_do_not_spare_an_image_whose_entry_point_serves(scan, pushed, tmp_path):
+    script = {"/start": '#!/bin/sh\nvllm serve /model &\nexec "$@"\n'}
+    image = pushed("vllm:1", vllm_image(tmp_path / "a", "0.31.0", script, Entrypoint=["/start"]))
+    [found] = scan(deployment(image=image, args=["sleep", "infinity"]))["deployments"]
+    assert found["launch"]["flags"] == {"model": "/model"}
+
+
 def test_an_image_is_read_once_for_all_its_launches(scan, pushed, registry, tmp_path):
     image = pushed("once:1", vllm_image(tmp_path / "a", "0.31.0", {"/own": tmp_path.name}))
     launches = [RISKY, ["/model"], RISKY]
