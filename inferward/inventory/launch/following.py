@@ -86,6 +86,9 @@ class Follower:
             why = Missing(f"what the launch's script does, which {cause}", GIVE_COMMAND)
             self.given_up = why
             return self._unreadable(why, state)
+        finally:
+            # The shell refers back to this, and that cycle would keep the image in memory.
+            vars(self).pop("_shell", None)
 
     def spawn(self, fields: Sequence[Field], state: State, last: bool) -> list[State]:
         """Run a program; `last` where it takes the place of its caller."""
