@@ -43,7 +43,7 @@ def add_with_candidate(fleet: Fleet, workloads: Sequence[Workload], candidate: C
         raise BadInputError(f"--image {reference} starts no server with the targets' commands")
     fleet.add([workload for number, workload in enumerate(workloads) if number not in chosen])
     fleet.survey.warnings += [
-        f"{workloads[number].name} keeps its own image, since --image holds no {title(engine)}."
+        f"{workloads[number].name} keeps its own image, as --image is no {title(engine)} image."
         for number, engine in engines.items()
         if engine and number not in chosen
     ]

@@ -54,7 +54,7 @@ def _sentences(deployment: Deployment) -> Iterator[tuple[str, str]]:
     """Each as the text before and after the deployment's name."""
     if deployment.engine is None:
         is_folder = deployment.id.startswith("folder/")
-        how = ", which was read as installed software, and not searched for definitions"
+        how = ", which was read as installed software; name any definitions in it"
         yield "No inference engine was found in ", f"{how * is_folder}."
     has_media_flags = any("mm" in name.split("-") for name in deployment.launch.flags.values)
     if (
