@@ -54,6 +54,19 @@ def check_offline_rule(settings: Settings, address: str) -> None:
         )
 
 
+def pause_asked(headers: Mapping[str, str], usual: float) -> float:
+    asked = headers.get("retry-after", "")
+    return min(int(asked[:9]), MAX_PAUSE) if asked.isdecimal() else usual
+
+
+def distrust(place: str, error: Exception, remedy: str) -> OutOfReachError | None:
+    """The error to raise where a connection failed on the host's certificate."""
+    if "CERTIFICATE_VERIFY_FAILED" not in str(error):
+        return None
+    cause = str(error).partition("verify failed: ")[2].partition(" (_ssl")[0]
+    return OutOfReachError(f"the certificate of {place} is not trusted ({cause}); {remedy}")
+
+
 class Reply:
     def __init__(self, response: httpx.Response, redirected: bool) -> None:
         self._response = response
@@ -175,8 +188,7 @@ class Client:
                 if response.status_code not in _RETRIED or attempt == self._attempts:
                     return response
                 response.close()
-                asked = response.headers.get("retry-after", "")
-                pause = min(int(asked[:9]), MAX_PAUSE) if asked.isdecimal() else pause
+                pause = pause_asked(response.headers, pause)
             time.sleep(pause)
 
     def _client(self, url: httpx.URL) -> httpx.Client:
@@ -258,12 +270,8 @@ def _is_listed(url: httpx.URL, hosts: frozenset[str]) -> bool:
 
 def _failure(url: httpx.URL, error: httpx.TransportError) -> OutOfReachError:
     place, text = _place(url), str(error)
-    if "CERTIFICATE_VERIFY_FAILED" in text:
-        cause = text.partition("verify failed: ")[2].partition(" (_ssl")[0]
-        return OutOfReachError(
-            f"the certificate of {place} is not trusted ({cause}); "
-            "name its CA's file in INFERWARD_CA_FILE"
-        )
+    if untrusted := distrust(place, error, "name its CA's file in INFERWARD_CA_FILE"):
+        return untrusted
     if any(sign in text for sign in ("WRONG_VERSION_NUMBER", "record layer failure")):
         return NotTlsError(
             f"{place} does not speak TLS; if that is meant, name it in INFERWARD_PLAIN_HTTP_HOSTS"

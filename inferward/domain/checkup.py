@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from inferward.domain.errors import InferwardError, OfflineError
+
 
 class Health(StrEnum):
     OK = "ok"
@@ -17,3 +19,9 @@ class Checkup:
     health: Health
     #: What was seen; for a fault, its cause and what to mend.
     detail: str
+
+    @classmethod
+    def of_error(cls, subject: str, error: InferwardError) -> "Checkup":
+        """The offline rule is the user's own choice, and so no fault."""
+        health = Health.WARNING if isinstance(error, OfflineError) else Health.FAILED
+        return cls(subject, health, str(error))

@@ -25,7 +25,8 @@ def add_with_candidate(fleet: Fleet, workloads: Sequence[Workload], candidate: C
             engines[number] = None
     # What the definition does not tell, the images that it names may.
     others = replace(fleet, survey=Survey())
-    others.add([workload for number, workload in enumerate(workloads) if number not in engines])
+    unnamed = [number for number in range(len(workloads)) if number not in engines]
+    others.add([workloads[number] for number in unnamed])
     found = {deployment.origin: deployment.engine for deployment in others.survey.deployments}
     engines |= {n: found[w.origin] for n, w in enumerate(workloads) if w.origin in found}
     unsure = {each.id for each in others.survey.passed_over if not each.is_sure}
@@ -41,7 +42,12 @@ def add_with_candidate(fleet: Fleet, workloads: Sequence[Workload], candidate: C
     fleet.take([replace(workloads[number], image=image) for number in sorted(chosen)], candidate)
     if not fleet.survey.deployments:
         raise BadInputError(f"--image {reference} starts no server with the targets' commands")
-    fleet.add([workload for number, workload in enumerate(workloads) if number not in chosen])
+    done = set(chosen)
+    # Their images have been read already, unless that reading holds a server that is replaced.
+    if done.isdisjoint(unnamed):
+        fleet.survey.add(others.survey)
+        done.update(unnamed)
+    fleet.add([workload for number, workload in enumerate(workloads) if number not in done])
     fleet.survey.warnings += [
         f"{workloads[number].name} keeps its own image, as --image is no {title(engine)} image."
         for number, engine in engines.items()

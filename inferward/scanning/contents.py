@@ -12,7 +12,6 @@ from inferward.inventory.cache import Cache
 from inferward.inventory.detectors.registry import detect_components
 from inferward.inventory.facts import Facts
 from inferward.inventory.images.filesystem import FileSystem
-from inferward.inventory.images.layer import LayerIndex
 from inferward.inventory.images.sources import Opened, stable_name
 from inferward.inventory.launch import programs
 from inferward.inventory.launch.invocation import Invocation
@@ -66,7 +65,7 @@ class Contents:
     def unread(
         cls, identity: ImageIdentity, why: Missing, facts: Facts, cache: Cache
     ) -> "Contents":
-        files = FileSystem([], lambda layer, request: LayerIndex())
+        files = FileSystem.empty()
         name = stable_name(identity.reference or "")
         opened = Opened("image", name, identity, files, unseen=why)
         return cls(opened, facts.about_image((identity.digest,), ()), cache, is_read=False)

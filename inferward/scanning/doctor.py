@@ -8,7 +8,7 @@ from pathlib import Path
 
 from inferward.advisories.rules import load_catalogue
 from inferward.domain.checkup import Checkup, Health
-from inferward.domain.errors import InferwardError, OfflineError
+from inferward.domain.errors import InferwardError
 from inferward.inventory.cache import Cache
 from inferward.inventory.facts_file import read_facts
 from inferward.inventory.hub import check_hub
@@ -133,7 +133,6 @@ def _images(choices: Sequence[ImageChoice], sources: Sources) -> Iterator[Checku
             if not registries[reference.registry]:
                 continue
         if problem:
-            health = Health.WARNING if isinstance(problem, OfflineError) else Health.FAILED
-            yield Checkup(subject, health, str(problem))
+            yield Checkup.of_error(subject, problem)
     if readable:
         yield Checkup("images", Health.OK, f"{readable:,} can be read")

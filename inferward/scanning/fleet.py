@@ -34,6 +34,13 @@ class Survey:
     #: Servers' images that the offline rule kept from being read, each with that rule's words.
     offline: dict[str, str] = field(default_factory=dict)
 
+    def add(self, other: "Survey") -> None:
+        self.deployments += other.deployments
+        self.passed_over += other.passed_over
+        self.skipped += other.skipped
+        self.warnings += other.warnings
+        self.offline |= other.offline
+
 
 @dataclass(frozen=True)
 class Fleet:
@@ -64,15 +71,14 @@ class Fleet:
             if servers:
                 own.deployments += self.inventory.of_workload(workload, contents, servers)
             own.passed_over += [doubt] if doubt else []
-        self.survey.deployments += own.deployments
-        self.survey.passed_over += own.passed_over
+        self.survey.add(own)
 
     def _add_group(self, group: list[Workload]) -> None:
         credentials = dict.fromkeys(each for w in group for each in w.image.credentials)
         choice = replace(group[0].image, credentials=tuple(credentials))
         name = shown_reference(choice.pinned or choice.reference) or group[0].name
         why = choice.missing or (None if choice.reference or choice.opener else _NO_IMAGE)
-        if why is None and _may_serve(group, self.unread(choice)):
+        if why is None and (choice.opener or _may_serve(group, self.unread(choice))):
             request = self.request.naming({word for w in group for word in w.invocation.words})
             try:
                 with ExitStack() as resources:
@@ -95,7 +101,7 @@ def _may_serve(group: Sequence[Workload], unread: Contents) -> bool:
     """Whether the image is worth reading, by what its workloads alone say."""
     for workload in group:
         servers, doubt = sort_out(workload, unread)
-        if servers or (doubt and not doubt.is_sure) or workload.image.opener:
+        if servers or (doubt and not doubt.is_sure):
             return True
     return False
 
@@ -141,8 +147,9 @@ def sort_out(workload: Workload, contents: Contents) -> tuple[list[Reading], Pas
 
 def _named_in(invocation: Invocation) -> str | None:
     """As in `uvx vllm@0.31.0`, `start-vllm.sh` or a GGUF model."""
-    fields = (*(invocation.entrypoint or ()), *(invocation.arguments or ()))
-    words = [word for each in fields for word in each.word.text.split() if "://" not in word]
+    words = [
+        word for each in invocation.command for word in each.word.text.split() if "://" not in word
+    ]
     has_gguf = any(word.endswith(".gguf") for word in words) and "-m" in words
     named = (engine_named_in(word.rpartition("/")[2]) for word in words if word[0] != "-")
     return next(filter(None, named), "llama.cpp" if has_gguf else None)

@@ -50,7 +50,7 @@ def _completed(workload: Workload, given: Invocation) -> Invocation:
 
 def _filled_in(own: Invocation, given: Invocation) -> Iterator[Missing]:
     """The runner has put its variables into the command before --env could change them."""
-    command = [each.word.text for each in (*(own.entrypoint or ()), *(own.arguments or ()))]
+    command = [each.word.text for each in own.command]
     for name in given.env.keys() & own.env.keys():
         old = own.env[name].known
         if old not in (None, given.env[name].known) and any(str(old) in word for word in command):

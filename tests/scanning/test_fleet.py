@@ -258,6 +258,13 @@ def test_the_candidate_is_read_for_servers_of_its_engine_alone(scan, tmp_path):
     assert any("keeps its own image" in warning for warning in report["warnings"])
 
 
+def test_a_sidecars_image_is_asked_for_once_beside_a_candidate(scan, pushed, registry, tmp_path):
+    agent = {"name": "agent", "image": pushed("agent:1", write_layout(tmp_path / "a", python()))}
+    scan(deployment(beside=[agent]), options=("--image", vllm_image(tmp_path / "rc")))
+    log = (registry[1] / "log").read_text()
+    assert len(re.findall(r'"GET \S+/agent/manifests/1 HTTP/1.1" 200 \d+ "" "inferward"', log)) == 1
+
+
 def test_the_candidate_goes_to_a_lone_container_that_names_no_engine(scan, tmp_path):
     options = ("--image", vllm_image(tmp_path / "rc"))
     [found] = scan(deployment(image="acme/chat", args=["/m"]), options=options)["deployments"]

@@ -44,6 +44,10 @@ class FileSystem:
         #: Whether something that was asked for had gone by in a stream that cannot be read again.
         self.lost_content = False
 
+    @staticmethod
+    def empty() -> "FileSystem":
+        return FileSystem((), lambda layer, request: LayerIndex())
+
     @property
     def digests(self) -> tuple[str | None, ...]:
         return tuple(layer.digest for layer in self._layers)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from inferward.domain.checkup import Checkup, Health
-from inferward.domain.errors import InferwardError, OfflineError
+from inferward.domain.errors import InferwardError
 from inferward.inventory.images.credentials import Credentials, configuration_files, helpers_in
 from inferward.inventory.images.reference import Reference
 from inferward.inventory.images.registry import AbsentError, Repository
@@ -39,8 +39,7 @@ def check_registry(
         except AbsentError as error:
             image = Checkup(image.subject, Health.FAILED, str(error))
         except InferwardError as error:
-            health = Health.WARNING if isinstance(error, OfflineError) else Health.FAILED
-            return [Checkup(subject, health, str(error))]
+            return [Checkup.of_error(subject, error)]
     found = [_reached(subject, repository), _admitted(reference, repository.session)]
     return [*found, image] if reference.repository else found
 

@@ -63,9 +63,13 @@ class Invocation:
     is_launch: bool = True
 
     @property
+    def command(self) -> tuple[Field, ...]:
+        """As far as it is given, without the image's part."""
+        return (*(self.entrypoint or ()), *(self.arguments or ()))
+
+    @property
     def words(self) -> tuple[str, ...]:
-        fields = (*(self.entrypoint or ()), *(self.arguments or ()), *self.env.values())
-        return tuple(each.word.text for each in fields)
+        return tuple(each.word.text for each in (*self.command, *self.env.values()))
 
     @property
     def key(self) -> Hashable:

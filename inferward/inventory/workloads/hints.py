@@ -163,8 +163,7 @@ def _spelled(name: str) -> str:
 
 
 def _words(invocation: Invocation) -> list[str]:
-    fields = (*(invocation.entrypoint or ()), *(invocation.arguments or ()))
-    return [word for field in fields for word in field.word.text.split()]
+    return [word for field in invocation.command for word in field.word.text.split()]
 
 
 def _fitting(patterns: dict[str, str], words: Iterable[str]) -> str | None:

@@ -12,7 +12,7 @@ from inferward.domain.missing import Missing
 from inferward.inventory.definitions.docker_run.options import PROGRAMS, RunCommand, read_command
 from inferward.inventory.definitions.docker_run.pasted import RUN, commands_in
 from inferward.inventory.definitions.docker_syntax.cutting import cut, known_start
-from inferward.inventory.definitions.docker_syntax.shell import no_files
+from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.launch import programs
 from inferward.inventory.launch.shell.commands import evaluate_fields
 from inferward.inventory.launch.shell.expansion import unknown_output
@@ -61,7 +61,7 @@ def _as_exec(words: Sequence[Field]) -> RunCommand | None:
 
 class Script(Interpreter):
     def __init__(self, text: str, path: str, folder: str) -> None:
-        super().__init__(no_files(), self._spawn)
+        super().__init__(FileSystem.empty(), self._spawn)
         self.calls: list[Call] = []
         #: By line, what could not be read.
         self.problems: dict[int, str] = {}

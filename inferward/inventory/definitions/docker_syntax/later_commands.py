@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from inferward.domain.missing import Missing
-from inferward.inventory.definitions.docker_syntax.shell import no_files
+from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.launch.following import Follower
 from inferward.inventory.launch.mounted import Mounted
 from inferward.inventory.launch.shell.state import Field, State, TooComplexError
@@ -26,7 +26,7 @@ def effect_of(command: Sequence[Field], folder: str, what: str) -> Effect:
         f"what {what} installs or writes",
         "scan the running container with docker://",
     )
-    follower = Follower(Mounted(no_files(), None))
+    follower = Follower(Mounted(FileSystem.empty(), None))
     try:
         ends = follower.spawn(command, State.initial({}, folder), True)
     except (TooComplexError, RecursionError):

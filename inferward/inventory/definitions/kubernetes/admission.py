@@ -29,8 +29,9 @@ def before_admission(
 
 def _with_free_variables(invocation: Invocation, setter: str) -> Invocation:
     """A shell would take a variable that nothing in sight sets for an empty one."""
-    fields = (*(invocation.entrypoint or ()), *(invocation.arguments or ()))
-    script = " ".join(part.text for each in fields for part in each.text if not part.missing)
+    script = " ".join(
+        part.text for each in invocation.command for part in each.text if not part.missing
+    )
     assigned = set(_ASSIGNED.findall(script))
     names = dict.fromkeys(_SHELL_VARIABLE.findall(script))
     free = (name for name in names if name not in assigned and not _USUAL.fullmatch(name))

@@ -8,10 +8,10 @@ from itertools import groupby
 
 from inferward.domain.errors import BadInputError
 from inferward.inventory.definitions.docker_run.options import PROGRAMS
-from inferward.inventory.definitions.docker_syntax.shell import no_files
 from inferward.inventory.definitions.systemd.environment import Environment
 from inferward.inventory.definitions.systemd.syntax import Setting, raw_words, unquoted
 from inferward.inventory.definitions.systemd.unit import Unit
+from inferward.inventory.images.filesystem import FileSystem
 from inferward.inventory.launch.prefixes import after_env
 from inferward.inventory.launch.programs import SHELLS, WRAPPERS
 from inferward.inventory.launch.shell.commands import evaluate_fields
@@ -80,7 +80,7 @@ def spawned(words: Sequence[Field], env: Environment) -> list[tuple[Sequence[Fie
             # Only units that hold a shell pay for loading its grammar.
             from inferward.inventory.launch.shell.interpreter import Interpreter
 
-            shell = Interpreter(no_files(), spawn)
+            shell = Interpreter(FileSystem.empty(), spawn)
             inside = replace(state, arguments=tuple(fields[script + 2 :]))
             return [state.after(end) for end in evaluate_fields(shell, [fields[script]], inside)]
         found.append((fields, state))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from inferward.domain.checkup import Checkup, Health
-from inferward.domain.errors import BadInputError, InferwardError, OfflineError, OutOfReachError
+from inferward.domain.errors import BadInputError, InferwardError, OutOfReachError
 from inferward.domain.report import Skipped
 from inferward.inventory.definitions.docker_inspect.container import grouped, is_infra, name_of
 from inferward.inventory.definitions.documents import items, switch, table, text
@@ -56,8 +56,7 @@ def check(target: str, discovery: Discovery) -> Iterator[Checkup]:
             if ids:
                 yield from _check_reading(target, host, ids[0])
     except InferwardError as error:
-        health = Health.WARNING if isinstance(error, OfflineError) else Health.FAILED
-        yield Checkup(target, health, str(error))
+        yield Checkup.of_error(target, error)
 
 
 def _check_reading(target: str, host: Host, container: str) -> Iterator[Checkup]:

@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import Any
 
 from inferward.domain.checkup import Checkup, Health
-from inferward.domain.errors import BadInputError, InferwardError, OfflineError, OutOfReachError
+from inferward.domain.errors import BadInputError, InferwardError, OutOfReachError
 from inferward.domain.report import Skipped
 from inferward.inventory.definitions.documents import at, table, text
 from inferward.inventory.hub import hub_token
@@ -43,8 +43,7 @@ def check(target: str, discovery: Discovery) -> Iterator[Checkup]:
     try:
         found = discover(target, discovery)
     except InferwardError as error:
-        health = Health.WARNING if isinstance(error, OfflineError) else Health.FAILED
-        yield Checkup(target, health, str(error))
+        yield Checkup.of_error(target, error)
         return
     yield Checkup(target, Health.OK, f"the token may read {len(found.workloads)} endpoint(s)")
     yield from (Checkup(each.target, Health.WARNING, each.reason) for each in found.skipped)

@@ -151,8 +151,7 @@ class Api:
             else:
                 if reply.status not in RETRIED or attempt == _ATTEMPTS:
                     return reply
-                asked = reply.headers.get("retry-after", "")
-                pause = min(int(asked[:9]), net.MAX_PAUSE) if asked.isdecimal() else pause
+                pause = net.pause_asked(reply.headers, pause)
             time.sleep(pause)
 
     def _refusal(self, status: int, document: Mapping[str, Any]) -> str:
@@ -177,12 +176,9 @@ def _lightened(listed: Any) -> Object:
 
 
 def _failure(place: str, error: HTTPError) -> OutOfReachError:
-    if "CERTIFICATE_VERIFY_FAILED" in str(error):
-        cause = str(error).partition("verify failed: ")[2].partition(" (_ssl")[0]
-        return OutOfReachError(
-            f"the certificate of {place} is not trusted ({cause}); "
-            "check the context's certificate-authority and tls-server-name"
-        )
+    remedy = "check the context's certificate-authority and tls-server-name"
+    if untrusted := net.distrust(place, error, remedy):
+        return untrusted
     cause = str(error.__cause__ or error.__context__ or type(error).__name__)
     cause = "it timed out" if isinstance(error, ReadTimeoutError) else cause
     return OutOfReachError(f"cannot reach {place}: {cause}; check the context and the network")
